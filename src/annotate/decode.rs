@@ -1,0 +1,78 @@
+//! Greedy extraction: from overlapping candidates to mentions.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::Extraction;
+use super::mention::Candidate;
+
+/// Differences above this say nothing, and without the tie `cancer` would beat `breast cancer`.
+const CERTAIN: f32 = 0.99;
+
+/// The candidates that win, in order of their starts. Types do not compete with each other.
+pub(super) fn extract(mut candidates: Vec<Candidate>, extraction: Extraction) -> Vec<Candidate> {
+    candidates.sort_unstable_by_key(|c| (c.span, c.entity_type, c.evidence));
+    candidates.dedup_by_key(|c| (c.span, c.entity_type));
+    if extraction == Extraction::None {
+        return candidates;
+    }
+    candidates.sort_by_key(|candidate| {
+        // The bits of positive floats sort as the floats do.
+        let (score, length) = (candidate.score.min(CERTAIN).to_bits(), candidate.span.range().len() as u32);
+        (Reverse(if extraction == Extraction::Score { (score, length) } else { (length, score) }), candidate.evidence)
+    });
+    let mut taken = BTreeMap::new();
+    candidates.retain(|&Candidate { span, entity_type, .. }| {
+        let before = taken.range((entity_type, 0)..(entity_type, span.end)).next_back();
+        let is_free = before.is_none_or(|(_, &end)| end <= span.start);
+        if is_free {
+            taken.insert((entity_type, span.start), span.end);
+        }
+        is_free
+    });
+    candidates.sort_unstable_by_key(|c| (c.span, c.entity_type));
+    candidates
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::annotate::Evidence;
+    use crate::text::TokenSpan;
+
+    fn candidate(start: usize, end: usize, score: f32) -> Candidate {
+        Candidate { span: TokenSpan::new(start, end), entity_type: 0, score, evidence: Evidence::Model, link: None }
+    }
+
+    fn spans(candidates: &[Candidate], extraction: Extraction) -> Vec<(usize, usize)> {
+        extract(candidates.to_vec(), extraction).iter().map(|c| (c.span.start, c.span.end)).collect()
+    }
+
+    #[test]
+    fn each_strategy_picks_its_own_winner() {
+        let nested = [candidate(0, 3, 0.8), candidate(1, 3, 0.991), candidate(2, 3, 0.999)];
+        assert_eq!(spans(&nested, Extraction::Score), [(1, 3)]);
+        assert_eq!(spans(&nested, Extraction::Length), [(0, 3)]);
+        assert_eq!(spans(&nested, Extraction::None).len(), 3);
+    }
+
+    #[test]
+    fn types_may_overlap() {
+        let other = Candidate { entity_type: 1, ..candidate(0, 1, 0.9) };
+        assert_eq!(spans(&[candidate(0, 2, 0.9), other], Extraction::Score), [(0, 1), (0, 2)]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases())]
+
+        #[test]
+        fn winners_are_disjoint_and_each_loser_overlaps_one(raw in prop::collection::vec((0..20usize, 1..5usize, 0.5..1f32), 0..30)) {
+            let all: Vec<_> = raw.iter().map(|&(start, length, score)| candidate(start, start + length, score)).collect();
+            let winners = spans(&all, Extraction::Score);
+            prop_assert!(winners.windows(2).all(|pair| pair[0].1 <= pair[1].0));
+            prop_assert!(all.iter().all(|c| winners.iter().any(|w| w.0 < c.span.end && c.span.start < w.1)));
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The `annotate` part of a pipeline file.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How mentions are chosen. A change here annotates again, without retraining.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AnnotateSettings {
+    /// The least probability for a span to be a mention (the paper's t_p).
+    #[schemars(range(min = 0, max = 1))]
+    pub threshold: f32,
+    /// The most words in a span that the network scores (the paper's m_s).
+    #[schemars(range(min = 1, max = 20))]
+    pub max_words: usize,
+    /// Which of two overlapping spans is kept.
+    pub extraction: Extraction,
+    /// Whether exact dictionary matches compete with the network's spans.
+    pub exact_matches: bool,
+    /// A span of three or more content words is scored only if it has at least this probability
+    /// without its first or its last one. 0 scores all spans.
+    #[schemars(range(min = 0, max = 1))]
+    pub grow_above: f32,
+    /// Word pieces in one pass of the network. It changes no result.
+    #[serde(skip_serializing)]
+    #[schemars(range(min = 1, max = 16384))]
+    pub batch_pieces: usize,
+    /// How many spans' scores are remembered across documents. It changes no result.
+    #[serde(skip_serializing)]
+    pub cache_spans: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Extraction {
+    /// The higher score. Scores of 0.99 and above tie, and then the longer span wins.
+    Score,
+    /// The longer span, as the paper describes.
+    Length,
+    /// Both. This is for ablations: mentions of one type then overlap.
+    None,
+}
+
+impl Default for AnnotateSettings {
+    fn default() -> Self {
+        Self {
+            threshold: 0.7,
+            max_words: 8,
+            extraction: Extraction::Score,
+            exact_matches: true,
+            grow_above: 0.05,
+            batch_pieces: 1024,
+            cache_spans: 2_000_000,
+        }
+    }
+}

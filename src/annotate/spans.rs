@@ -1,0 +1,122 @@
+//! The spans of a text that are worth scoring.
+//!
+//! A span starts and ends on a content word. It stays inside one phrase, has balanced brackets,
+//! and holds a letter.
+
+use std::ops::Range;
+
+use crate::text::{TokenSpan, Tokens, is_clause_word, is_function_word};
+
+/// Text without spaces, such as a formula or a URL, can hold any number of marks between two words.
+const MAX_TOKENS: usize = 64;
+
+struct Word {
+    token: usize,
+    phrase: usize,
+    /// How many words of any kind stand before it.
+    rank: usize,
+}
+
+/// A text's content words. A span is a range of them.
+pub(crate) struct Lattice<'a> {
+    pub tokens: &'a Tokens<'a>,
+    words: Vec<Word>,
+    max_words: usize,
+}
+
+impl<'a> Lattice<'a> {
+    pub fn new(tokens: &'a Tokens<'a>, max_words: usize) -> Self {
+        let (mut words, mut phrase, mut rank) = (Vec::new(), 0, 0);
+        for sentence in &tokens.sentences {
+            phrase += 1;
+            for token in sentence.range() {
+                if ends_phrase(tokens, token) {
+                    phrase += 1;
+                } else if tokens.is_word(token) && !tokens.is_possessive(token) {
+                    let is_article =
+                        tokens.get(token) == "A" && token == sentence.start && !tokens.is_attached(token + 1);
+                    if !is_function_word(tokens.get(token)) && !is_article {
+                        words.push(Word { token, phrase, rank });
+                    }
+                    rank += 1;
+                }
+            }
+        }
+        Self { tokens, words, max_words }
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Whether the words are in one phrase and few enough. If not, neither is any range around them.
+    pub fn reaches(&self, words: &Range<usize>) -> bool {
+        let (Some(first), Some(last)) = (self.words.get(words.start), self.words.get(words.end - 1)) else {
+            return false;
+        };
+        first.phrase == last.phrase && last.rank - first.rank < self.max_words && last.token - first.token < MAX_TOKENS
+    }
+
+    /// The tokens of a range of content words, if they make a span.
+    pub fn span(&self, words: &Range<usize>) -> Option<TokenSpan> {
+        if !self.reaches(words) {
+            return None;
+        }
+        let tokens = self.tokens;
+        let (mut start, mut end) = (self.words[words.start].token, self.words[words.end - 1].token + 1);
+        let is_next = |index: usize, mark| tokens.is_attached(index) && tokens.get(index) == mark;
+        // `(+)-catechin`, `Ca2+` and `poly(A)` start or end on a mark.
+        if start >= 4 && ["(+)-", "(-)-", "(±)-"].contains(&tokens.slice(TokenSpan::new(start - 4, start))) {
+            start -= 4;
+        }
+        end += usize::from(is_next(end, "+") && !(tokens.is_attached(end + 1) && tokens.is_word(end + 1)));
+        let mut depth = 0u32;
+        for index in start..end {
+            match tokens.get(index) {
+                "(" | "[" => depth += 1,
+                ")" | "]" => depth = depth.checked_sub(1)?,
+                _ => {}
+            }
+        }
+        if depth == 1 && (is_next(end, ")") || is_next(end, "]")) {
+            (end, depth) = (end + 1, 0);
+        }
+        let span = TokenSpan::new(start, end);
+        (depth == 0 && tokens.slice(span).contains(char::is_alphabetic)).then_some(span)
+    }
+}
+
+fn ends_phrase(tokens: &Tokens, index: usize) -> bool {
+    match tokens.get(index) {
+        word if tokens.is_word(index) => is_clause_word(word),
+        "," | ":" => !tokens.is_attached(index + 1),
+        "(" | "[" => !tokens.is_attached(index),
+        "-" => tokens.is_attached(index + 1) && tokens.get(index + 1) == "-",
+        mark => matches!(mark, ";" | "=" | "<" | ">" | "%" | "\"" | "“" | "”" | "—" | "±" | "≤" | "≥"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spans(text: &str) -> Vec<&str> {
+        let tokens = Tokens::new(text);
+        let lattice = Lattice::new(&tokens, 4);
+        let ranges = (0..lattice.len()).flat_map(|start| (1..=4).map(move |length| start..start + length));
+        ranges.filter_map(|words| lattice.span(&words)).map(|span| tokens.bytes(span).of(text)).collect()
+    }
+
+    #[test]
+    fn spans_have_content_words_at_both_ends_and_stay_in_their_phrase() {
+        assert_eq!(
+            spans("The cancer of the lung was rare (12), sadly."),
+            ["cancer", "cancer of the lung", "lung", "rare", "sadly"]
+        );
+    }
+
+    #[test]
+    fn chemical_names_keep_their_marks() {
+        assert_eq!(spans("(+)-catechin, Ca2+, poly(A)"), ["(+)-catechin", "Ca2+", "poly", "poly(A)", "A"]);
+    }
+}

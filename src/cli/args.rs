@@ -1,0 +1,57 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::pipeline::Stage;
+
+const EXIT_STATUS: &str = "Exit status: 0 done, 1 an input or a stage failed, 2 wrong arguments or pipeline file, 75 another run holds the lock.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXIT_STATUS)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Show no progress, only warnings and errors
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Bring the pipeline's output up to date: read, train and annotate whatever is stale
+    Run {
+        #[command(flatten)]
+        common: Common,
+        /// Stop after this stage
+        #[arg(long, value_name = "STAGE", default_value = "annotate")]
+        until: Stage,
+        /// Say what is stale and why, and write nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Score the model, and the dictionary method beside it, on labelled text
+    Eval {
+        #[command(flatten)]
+        common: Common,
+        /// A PubTator file with the right mentions
+        #[arg(long, value_name = "FILE")]
+        gold: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Common {
+    /// The pipeline file (YAML)
+    pub pipeline: PathBuf,
+    /// Override a setting with a dotted key and a YAML value, such as model.method=dictionary
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// How many cores to use [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}

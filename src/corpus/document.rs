@@ -1,0 +1,67 @@
+//! What every reader produces.
+
+use crate::text::{ByteSpan, Tokens};
+
+pub(crate) enum Record {
+    Document(Box<Document>),
+    /// An order to delete a document that this or an earlier file holds.
+    Deletion {
+        id: String,
+        version: i32,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Document {
+    pub id: String,
+    pub version: i32,
+    pub text: String,
+    /// In order, the title first.
+    pub sections: Vec<Section>,
+    /// `None` where the format has no such fields.
+    pub citation: Option<Citation>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    pub label: String,
+    pub span: ByteSpan,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Citation {
+    pub year: Option<i32>,
+    pub journal: Option<String>,
+    pub doi: Option<String>,
+    pub languages: Vec<String>,
+    pub publication_types: Vec<String>,
+    pub mesh_ids: Vec<String>,
+    pub retracted: bool,
+}
+
+impl Document {
+    pub const TITLE: &str = "title";
+    /// The label of a part of the abstract that has none of its own.
+    pub const ABSTRACT: &str = "abstract";
+
+    pub fn new(id: String, version: i32, title: &str) -> Self {
+        let mut document = Self { id, version, ..Self::default() };
+        document.push_section(Self::TITLE, title);
+        document
+    }
+
+    pub fn push_section(&mut self, label: &str, text: &str) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        self.sections.push(Section { label: label.to_owned(), span: ByteSpan::new(start, self.text.len()) });
+    }
+
+    pub fn tokens(&self) -> Tokens<'_> {
+        Tokens::with_sections(&self.text, self.sections.iter().map(|section| section.span))
+    }
+
+    /// The label of the section that holds `span`.
+    pub fn section_of(&self, span: ByteSpan) -> &str {
+        &self.sections[self.sections.partition_point(|section| section.span.end <= span.start)].label
+    }
+}

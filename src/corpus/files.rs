@@ -1,0 +1,140 @@
+//! Finds a corpus's files, and gives each the `source` that identifies it in the output.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::{AtPath, Error, Result};
+
+/// Text to read.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "paths"))]
+pub(crate) struct CorpusSettings {
+    /// Files, folders or globs. The format and the compression are detected.
+    #[schemars(length(min = 1))]
+    pub paths: Vec<PathPattern>,
+}
+
+/// A file, a folder or a glob.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[schemars(with = "String", extend("format" = "path-pattern"))]
+pub(crate) struct PathPattern {
+    /// The folder that a relative pattern starts from. It is never taken for a glob.
+    pub base: PathBuf,
+    pub written: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct CorpusFile {
+    pub path: PathBuf,
+    pub source: String,
+}
+
+/// Files that lie beside corpus files without being any. They are passed over unless named in full.
+fn is_companion(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.starts_with('.')
+        || name.starts_with("readme")
+        || name == "thumbs.db"
+        || [".md5", ".sha256", "_stats.html", ".dtd", ".part", ".partial", ".tmp"].iter().any(|end| name.ends_with(end))
+}
+
+impl CorpusSettings {
+    /// Every file once, sorted by `source`.
+    pub fn files(&self) -> Result<Vec<CorpusFile>> {
+        let mut labels: BTreeMap<String, PathBuf> = BTreeMap::new();
+        let mut seen = BTreeSet::new();
+        let mut files = Vec::new();
+        for pattern in &self.paths {
+            let (folder, paths) = pattern.expand()?;
+            let label = label(&folder, &mut labels)?;
+            for path in paths {
+                if seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                    let below = names(path.strip_prefix(&folder).unwrap_or(&path)).join("/");
+                    files.push(CorpusFile { source: format!("{label}/{below}"), path });
+                }
+            }
+        }
+        files.sort_by(|a, b| a.source.cmp(&b.source));
+        match files.windows(2).find(|pair| pair[0].source == pair[1].source) {
+            Some([a, b]) => Err(Error::Usage(format!(
+                "{} and {} would both have the source {}: list a folder that holds both",
+                a.path.display(),
+                b.path.display(),
+                a.source
+            ))),
+            _ => Ok(files),
+        }
+    }
+}
+
+/// The folder's name, with as many parents as it takes to differ from the folders of earlier entries.
+fn label(folder: &Path, taken: &mut BTreeMap<String, PathBuf>) -> Result<String> {
+    let real = folder.canonicalize().at(folder)?;
+    // A link keeps its own name, so that it can be pointed at a corpus that has moved.
+    let written = std::path::absolute(folder).at(folder)?;
+    let parts = names(if written.file_name().is_some() { &written } else { &real });
+    let candidates = (0..parts.len()).rev().map(|start| parts[start..].join("/"));
+    let label = candidates.into_iter().find(|label| taken.get(label).is_none_or(|owner| *owner == real));
+    let label = label.unwrap_or_default();
+    taken.insert(label.clone(), real);
+    Ok(label)
+}
+
+fn names(path: &Path) -> Vec<String> {
+    let normal = path.components().filter(|part| matches!(part, Component::Normal(_)));
+    normal.map(|part| part.as_os_str().to_string_lossy().into_owned()).collect()
+}
+
+impl PathPattern {
+    /// The entry's folder, and the files that it matches.
+    fn expand(&self) -> Result<(PathBuf, Vec<PathBuf>)> {
+        let path = std::path::absolute(self.base.join(&self.written)).at(&self.base)?;
+        if path.is_file() {
+            return Ok((path.parent().unwrap_or(&path).to_owned(), vec![path]));
+        }
+        let mut files = Vec::new();
+        let mut folder = std::path::absolute(self.base.join(".")).at(&self.base)?;
+        let mut rest = Path::new(&self.written).components().peekable();
+        while let Some(part) = rest.next_if(|part| folder.join(part).is_dir()) {
+            folder.push(part);
+        }
+        let rest: PathBuf = rest.collect();
+        let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(&rest);
+        let matches = glob::glob(&pattern.to_string_lossy())
+            .map_err(|error| Error::Usage(format!("{} is not a valid glob: {}", self.written, error.msg)))?;
+        let mut visited = BTreeSet::new();
+        if rest.as_os_str().is_empty() {
+            walk(&folder, &mut visited, &mut files)?;
+        } else {
+            for found in matches {
+                let found = found.at(&path)?;
+                if !is_companion(&found) {
+                    walk(&found, &mut visited, &mut files)?;
+                }
+            }
+        }
+        if files.is_empty() {
+            return Err(Error::file(&path, "no corpus file matches this path"));
+        }
+        Ok((folder, files))
+    }
+}
+
+fn walk(path: &Path, visited: &mut BTreeSet<PathBuf>, files: &mut Vec<PathBuf>) -> Result<()> {
+    if !path.is_dir() {
+        files.push(path.to_owned());
+    } else if visited.insert(path.canonicalize().at(path)?) {
+        let entries = fs::read_dir(path).at(path)?.map(|entry| entry.map(|entry| entry.path()));
+        for child in entries.collect::<Result<BTreeSet<_>, _>>().at(path)? {
+            if !is_companion(&child) {
+                walk(&child, visited, files)?;
+            }
+        }
+    }
+    Ok(())
+}

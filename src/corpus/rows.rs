@@ -1,0 +1,83 @@
+//! Documents and their keys as the columns of `documents/` and `keys/`.
+
+use std::sync::Arc;
+
+use arrow_array::builder::{ListBuilder, OffsetBufferBuilder, StringBuilder};
+use arrow_array::{ArrayRef, BooleanArray, Int32Array, ListArray, StringArray, StructArray};
+use arrow_schema::{DataType, Field};
+
+use super::Document;
+use super::document::Citation;
+use crate::store::schema;
+use crate::text::CharCounter;
+
+/// One record of an input, without its content.
+#[derive(Clone)]
+pub(crate) struct Key {
+    pub id: String,
+    pub version: i32,
+    pub deleted: bool,
+}
+
+impl From<Document> for Key {
+    fn from(document: Document) -> Self {
+        Self { id: document.id, version: document.version, deleted: false }
+    }
+}
+
+/// The columns that all tables of a shard start with.
+pub(crate) fn key_columns<'a>(keys: impl Iterator<Item = (&'a str, i32)> + Clone, source: &str) -> Vec<ArrayRef> {
+    vec![
+        Arc::new(keys.clone().map(|(id, _)| Some(id)).collect::<StringArray>()),
+        Arc::new(keys.clone().map(|(_, version)| version).collect::<Int32Array>()),
+        Arc::new(keys.map(|_| Some(source)).collect::<StringArray>()),
+    ]
+}
+
+pub(crate) fn keys(keys: &[Key], source: &str) -> Vec<ArrayRef> {
+    let mut columns = key_columns(keys.iter().map(|key| (key.id.as_str(), key.version)), source);
+    columns.push(Arc::new(keys.iter().map(|key| Some(key.deleted)).collect::<BooleanArray>()));
+    columns
+}
+
+pub(crate) fn documents(documents: &[Document], source: &str) -> Vec<ArrayRef> {
+    let citations = || documents.iter().map(|document| document.citation.as_ref());
+    let list = |field: fn(&Citation) -> &Vec<String>| -> ArrayRef {
+        let mut builder = ListBuilder::new(StringBuilder::new());
+        builder.extend(citations().map(|citation| Some(field(citation?).iter().map(Some))));
+        Arc::new(builder.finish())
+    };
+    let mut columns = key_columns(documents.iter().map(|document| (document.id.as_str(), document.version)), source);
+    columns.extend::<[ArrayRef; _]>([
+        Arc::new(StringArray::from_iter_values(documents.iter().map(|document| &document.text))),
+        sections(documents),
+        Arc::new(citations().map(|citation| citation?.year).collect::<Int32Array>()),
+        Arc::new(citations().map(|citation| citation?.journal.as_ref()).collect::<StringArray>()),
+        Arc::new(citations().map(|citation| citation?.doi.as_ref()).collect::<StringArray>()),
+        list(|citation| &citation.languages),
+        list(|citation| &citation.publication_types),
+        list(|citation| &citation.mesh_ids),
+        Arc::new(citations().map(|citation| Some(citation?.retracted)).collect::<BooleanArray>()),
+    ]);
+    columns
+}
+
+fn sections(documents: &[Document]) -> ArrayRef {
+    let mut offsets = OffsetBufferBuilder::new(documents.len());
+    let (mut labels, mut starts, mut ends) = (StringBuilder::new(), Vec::new(), Vec::new());
+    for document in documents {
+        let mut counter = CharCounter::new(&document.text);
+        offsets.push_length(document.sections.len());
+        for section in &document.sections {
+            let span = counter.convert(section.span);
+            labels.append_value(&section.label);
+            starts.push(span.start as i32);
+            ends.push(span.end as i32);
+        }
+    }
+    let columns: Vec<ArrayRef> =
+        vec![Arc::new(labels.finish()), Arc::new(Int32Array::from(starts)), Arc::new(Int32Array::from(ends))];
+    let items = StructArray::new(schema::section_fields(), columns, None);
+    let field = Field::new_list_field(DataType::Struct(schema::section_fields()), true);
+    Arc::new(ListArray::new(Arc::new(field), offsets.finish(), Arc::new(items), None))
+}

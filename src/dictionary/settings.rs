@@ -1,0 +1,75 @@
+//! The `entities` part of a pipeline file.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One type of thing to find.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EntitySettings {
+    /// Where its concepts and their names come from.
+    pub dictionary: Vec<DictionarySource>,
+}
+
+/// A UMLS folder, or a table with the columns `id` and `name`.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "path", "required" = ["path"]))]
+pub(crate) struct DictionarySource {
+    /// The file, or the folder that holds MRCONSO and MRSTY.
+    #[serde(skip_serializing)]
+    #[schemars(extend("format" = "path"))]
+    pub path: PathBuf,
+    /// UMLS: a ready-made list of semantic types, added to `semantic_types`.
+    pub preset: Option<Preset>,
+    /// UMLS: keep concepts that have one of these semantic types. Default: all.
+    #[serde(default)]
+    #[schemars(extend("items" = { "type": "string", "format": "semantic-type" }))]
+    pub semantic_types: Vec<String>,
+    /// UMLS: keep names in these languages (LAT). Default: ENG.
+    pub languages: Option<Vec<String>>,
+    /// UMLS: keep names from these vocabularies (SAB). Default: all.
+    #[serde(default)]
+    pub sources: Vec<String>,
+    /// UMLS: also keep names that are marked as obsolete or suppressible.
+    #[serde(default)]
+    pub keep_suppressed: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Preset {
+    Disease,
+    Chemical,
+    Species,
+}
+
+impl Preset {
+    /// Narrower than the UMLS semantic groups, which take in findings, proteins and groups of people.
+    fn semantic_types(self) -> &'static [&'static str] {
+        match self {
+            Self::Disease => &["T019", "T020", "T037", "T046", "T047", "T048", "T184", "T190", "T191"],
+            Self::Chemical => &["T109", "T121", "T125", "T127", "T131", "T195", "T196", "T197"],
+            Self::Species => &[
+                "T002", "T004", "T005", "T007", "T008", "T010", "T011", "T012", "T013", "T014", "T015", "T016", "T194",
+                "T204",
+            ],
+        }
+    }
+}
+
+impl DictionarySource {
+    pub(super) fn all_semantic_types(&self) -> Vec<&str> {
+        let preset = self.preset.map_or(&[][..], Preset::semantic_types);
+        self.semantic_types.iter().map(String::as_str).chain(preset.iter().copied()).collect()
+    }
+
+    pub(super) fn has_umls_settings(&self) -> bool {
+        !self.all_semantic_types().is_empty()
+            || self.languages.is_some()
+            || !self.sources.is_empty()
+            || self.keep_suppressed
+    }
+}

@@ -1,0 +1,124 @@
+//! The UMLS Metathesaurus: names from MRCONSO, semantic types from MRSTY.
+
+mod rrf;
+
+use std::path::{Path, PathBuf};
+
+use polars::prelude::{Column, DataFrame, DataFrameJoinOps, JoinArgs, JoinType, PolarsResult};
+
+use super::{DictionarySource, Entry, Reader};
+use crate::error::{AtPath, Result};
+use crate::progress;
+use rrf::Table;
+
+/// MRCONSO is joined in pieces, so that memory follows the names kept and not the release.
+const JOIN_ROWS: usize = 1_000_000;
+
+pub(super) fn is_umls(path: &Path) -> bool {
+    path.is_dir()
+        || path.file_name().is_some_and(|name| name.to_string_lossy().to_uppercase().starts_with("MRCONSO.RRF"))
+}
+
+pub(super) struct UmlsReader<'a> {
+    settings: &'a DictionarySource,
+    names: Table,
+    /// Only needed to filter by semantic type.
+    types: Option<Table>,
+}
+
+impl<'a> UmlsReader<'a> {
+    pub fn open(settings: &'a DictionarySource) -> Result<Self> {
+        let folder = rrf::folder(&settings.path);
+        let names = Table::find(&folder, "MRCONSO")?;
+        let types = Table::find(&folder, "MRSTY");
+        let types = if settings.all_semantic_types().is_empty() { types.ok() } else { Some(types?) };
+        Ok(Self { settings, names, types })
+    }
+
+    /// The concepts of the wanted semantic types (`None` for all), and the highest CUI of any type.
+    fn read_types(&self) -> Result<(Option<DataFrame>, String)> {
+        let wanted = self.settings.all_semantic_types();
+        let (mut cuis, mut last) = (Vec::new(), String::new());
+        if let Some(table) = &self.types {
+            table.read(|[cui, tui, _, _, _, _]| {
+                raise(&mut last, cui);
+                cuis.extend(wanted.contains(&tui).then(|| format!("UMLS:{cui}")));
+                Ok(())
+            })?;
+        }
+        if wanted.is_empty() {
+            let path = self.settings.path.display();
+            progress::note(format_args!(
+                "{path}: no `preset` or `semantic_types` is set, so concepts of all types are kept"
+            ));
+            return Ok((None, last));
+        }
+        let frame = DataFrame::new(cuis.len(), vec![Column::new("id".into(), cuis)]).at(&self.settings.path)?;
+        Ok((Some(frame), last))
+    }
+
+    fn keeps(&self, language: &str, source: &str, suppress: &str) -> bool {
+        let has = |list: &[String], value| list.iter().any(|item| item.eq_ignore_ascii_case(value));
+        let settings = self.settings;
+        settings.languages.as_ref().map_or(language == "ENG", |languages| has(languages, language))
+            && (settings.sources.is_empty() || has(&settings.sources, source))
+            && (settings.keep_suppressed || suppress == "N")
+    }
+}
+
+impl Reader for UmlsReader<'_> {
+    fn files(&self) -> Vec<PathBuf> {
+        self.types.iter().chain([&self.names]).flat_map(|table| table.parts.clone()).collect()
+    }
+
+    fn read(&self, emit: &mut dyn FnMut(Entry)) -> Result<()> {
+        let (wanted, last_typed) = self.read_types()?;
+        let mut flush = |entries: &mut Vec<Entry>| {
+            if let Some(wanted) = &wanted {
+                semi_join(entries, wanted).at(&self.settings.path)?;
+            }
+            entries.drain(..).for_each(&mut *emit);
+            Ok(())
+        };
+        let (mut entries, mut last_named) = (Vec::new(), String::new());
+        self.names.read(|[cui, lat, ts, _, stt, _, ispref, _, _, _, _, sab, _, _, name, _, suppress, _]| {
+            raise(&mut last_named, cui);
+            if self.keeps(lat, sab, suppress) && !name.trim().is_empty() {
+                let preferred = (ts, stt, ispref) == ("P", "PF", "Y");
+                entries.push(Entry {
+                    id: format!("UMLS:{cui}"),
+                    name: name.trim().into(),
+                    preferred,
+                    source: sab.into(),
+                });
+            }
+            if entries.len() == JOIN_ROWS { flush(&mut entries) } else { Ok(()) }
+        })?;
+        // A cut that falls between two rows leaves no other trace.
+        if let Some(part) = &self.names.next_part
+            && last_named < last_typed
+        {
+            let sign = format!("MRCONSO ends at {last_named} while MRSTY goes on to {last_typed}");
+            return Err(self.names.missing(part, &sign));
+        }
+        flush(&mut entries)
+    }
+}
+
+fn raise(highest: &mut String, cui: &str) {
+    if cui > highest.as_str() {
+        cui.clone_into(highest);
+    }
+}
+
+/// Keeps the entries whose id is in `wanted`, in their order.
+fn semi_join(entries: &mut Vec<Entry>, wanted: &DataFrame) -> PolarsResult<()> {
+    let ids = Column::new("id".into(), entries.iter().map(|entry| entry.id.as_str()).collect::<Vec<_>>());
+    let frame = DataFrame::new(entries.len(), vec![ids])?.with_row_index("row".into(), None)?;
+    let joined = frame.join(wanted, ["id"], ["id"], JoinArgs::new(JoinType::Semi), None)?;
+    let mut keep = vec![false; entries.len()];
+    joined.column("row")?.idx()?.iter().flatten().for_each(|row| keep[row as usize] = true);
+    let mut keep = keep.into_iter();
+    entries.retain(|_| keep.next() == Some(true));
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! Turns names as catalogues write them into names as authors write them.
+
+use crate::text::is_function_word;
+
+/// Bookkeeping that OMIM, SNOMED CT and ICD attach to a name.
+const REMARKS: [&str; 8] = [
+    "included",
+    "formerly",
+    "susceptibility to",
+    "nos",
+    "nec",
+    "unspecified",
+    "not otherwise specified",
+    "not elsewhere classified",
+];
+const SEMANTIC_TAGS: [&str; 9] = [
+    "disorder",
+    "finding",
+    "disease",
+    "diagnosis",
+    "morphologic abnormality",
+    "substance",
+    "product",
+    "organism",
+    "medication",
+];
+
+/// The name without remarks, and with `Leukemia, Myeloid, Acute` turned into `Acute Myeloid Leukemia`.
+pub(crate) fn natural_form(name: &str) -> String {
+    let name = without_tags(name);
+    let mut parts = name.split(", ").map(str::trim).filter(|part| !part.is_empty());
+    let mut natural = parts.next().unwrap_or(name).to_owned();
+    // In `2-Propanol, 1-chloro-` and `Head (a, b)` the commas are not those of an inverted name.
+    if name.ends_with('-') || natural.matches('(').count() != natural.matches(')').count() {
+        return name.to_owned();
+    }
+    for part in parts.filter(|part| !REMARKS.iter().any(|remark| part.eq_ignore_ascii_case(remark))) {
+        natural = if stays_behind(part) { format!("{natural} {part}") } else { format!("{part} {natural}") };
+    }
+    natural
+}
+
+fn without_tags(name: &str) -> &str {
+    let name = ["[D]", "[M]", "[X]", "[V]"].iter().find_map(|tag| name.strip_prefix(tag)).unwrap_or(name);
+    let name = name.strip_suffix(" NOS").map_or(name, |rest| rest.trim_end_matches(','));
+    match name.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '['])) {
+        Some((head, tag))
+            if head.ends_with(' ') && (SEMANTIC_TAGS.contains(&tag) || tag.contains('/') && name.ends_with(']')) =>
+        {
+            head.trim()
+        }
+        _ => name.trim(),
+    }
+}
+
+/// `Diabetes Mellitus, Type 2` is turned round, but not `Deafness, 6` or `Ataxia, with Deafness`.
+fn stays_behind(part: &str) -> bool {
+    let first = part.split(' ').next().unwrap_or(part).to_lowercase();
+    let is_numbering = !part.contains(' ') && part.len() <= 3 && !part.ends_with(char::is_lowercase);
+    is_numbering || (is_function_word(&first) && first != "non" && first != "other")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn catalogue_names_become_natural() {
+        for (name, natural) in [
+            ("Leukemia, Myeloid, Acute", "Acute Myeloid Leukemia"),
+            ("ASTHMA, SUSCEPTIBILITY TO, 2, INCLUDED", "ASTHMA 2"),
+            ("Ataxia, Hereditary, with Deafness", "Hereditary Ataxia with Deafness"),
+            ("[M]Folliculitis (disorder)", "Folliculitis"),
+            ("1,2-Dichloroethane", "1,2-Dichloroethane"),
+            ("Pentanoic acid, 2-propyl-", "Pentanoic acid, 2-propyl-"),
+        ] {
+            assert_eq!(natural_form(name), natural);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The crate's one error type. Each message names the file, the place and the cause.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    /// The arguments or the pipeline file are wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// A file cannot be read or written, or its content is wrong.
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("another run holds the lock on {}", .0.display())]
+    Locked(PathBuf),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl Error {
+    pub fn file(path: &Path, cause: impl Display) -> Self {
+        Self::File { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub fn line(path: &Path, line: u64, cause: impl Display) -> Self {
+        Self::file(path, format_args!("line {line}: {cause}"))
+    }
+}
+
+/// Attaches a path to any error.
+pub(crate) trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Display> AtPath<T> for std::result::Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::file(path, cause))
+    }
+}
+
+/// Runs `work`, and turns a panic (a bug here or in a library) into an ordinary error.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::Failed(format!("internal error, please report it: {text}")))
+    })
+}

@@ -1,0 +1,61 @@
+//! Each kernel, and its gradient, against the same function written with burn's own operations.
+
+use burn::tensor::{Tensor, activation};
+
+use super::{add_norm, attention, gelu};
+use crate::model::params::{matrix, values};
+
+fn wavy([rows, columns]: [usize; 2], phase: usize) -> Tensor<2> {
+    matrix((0..rows * columns).map(|i| 3.0 * ((i * i + 7 * phase) as f32).sin()).collect(), columns)
+}
+
+fn assert_same<const N: usize>(
+    shapes: [[usize; 2]; N],
+    fused: impl Fn([Tensor<2>; N]) -> Tensor<2>,
+    reference: impl Fn([Tensor<2>; N]) -> Tensor<2>,
+) {
+    let run = |function: &dyn Fn([Tensor<2>; N]) -> Tensor<2>| {
+        let inputs: [_; N] = std::array::from_fn(|i| wavy(shapes[i], i).autodiff().require_grad());
+        let output = function(inputs.clone());
+        let gradients = (output.clone() * wavy(output.dims(), N)).sum().backward();
+        let of_inputs = inputs.iter().flat_map(|input| values(input.grad(&gradients).unwrap()));
+        values(output).into_iter().chain(of_inputs).collect::<Vec<_>>()
+    };
+    let (actual, expected) = (run(&fused), run(&reference));
+    assert_eq!(actual.len(), expected.len());
+    for (actual, expected) in actual.iter().zip(expected) {
+        assert!((actual - expected).abs() < 5e-5 * expected.abs().max(1.0), "{actual} is not {expected}");
+    }
+}
+
+#[test]
+fn gelu_equals_burns() {
+    assert_same([[5, 21]], |[x]| gelu(x * 4.0), |[x]| activation::gelu(x * 4.0));
+}
+
+#[test]
+fn add_norm_equals_its_definition() {
+    assert_same(
+        [[5, 21], [5, 21], [1, 21], [1, 21]],
+        |[x, residual, scale, shift]| add_norm(x, residual, scale, shift, 1e-12),
+        |[x, residual, scale, shift]| {
+            let sum = x + residual;
+            let centred = sum.clone() - sum.mean_dim(1);
+            centred.clone() / centred.square().mean_dim(1).sqrt() * scale + shift
+        },
+    );
+}
+
+#[test]
+fn packed_attention_equals_each_sequence_alone() {
+    let (sequences, head_width) = ([0..4, 4..5, 5..16], 10);
+    let reference = |[qkv]: [Tensor<2>; 1]| {
+        let attend = |rows: &std::ops::Range<usize>, head: usize| {
+            let rows = qkv.clone().narrow(0, rows.start, rows.len());
+            let [q, k, v] = [0, 2, 4].map(|part| rows.clone().narrow(1, (part + head) * head_width, head_width));
+            activation::softmax(q.matmul(k.transpose()) / (head_width as f32).sqrt(), 1).matmul(v)
+        };
+        Tensor::cat(sequences.iter().map(|rows| Tensor::cat(vec![attend(rows, 0), attend(rows, 1)], 1)).collect(), 0)
+    };
+    assert_same([[16, 6 * head_width]], |[qkv]| attention(qkv, &sequences, 2), reference);
+}

@@ -1,0 +1,23 @@
+//! Networks, losses and their optimiser. Only this folder names burn: plain slices cross its border.
+
+mod batch;
+mod bert;
+mod encoder;
+mod kernels;
+mod learner;
+mod losses;
+mod nearest;
+mod params;
+mod pretrained;
+mod syngen;
+mod tokenizer;
+
+pub(crate) use batch::Packed;
+pub(crate) use encoder::{Encoder, EncoderSource};
+pub(crate) use learner::Learner;
+pub(crate) use nearest::nearest;
+pub(crate) use syngen::{Objective, SpanClassifier, SyngenBatch};
+pub(crate) use tokenizer::Tokenizer;
+
+#[cfg(test)]
+mod parity_tests;

@@ -1,0 +1,186 @@
+//! Opens users' files: decompressed, and as UTF-8 without a byte order mark.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::error::{AtPath, Error, Result};
+
+/// The most bytes in one record or line: over twenty times PubMed's largest record.
+const RECORD_LIMIT: usize = 64 << 20;
+const HEAD_BYTES: u64 = 4096;
+
+type Stream = Box<dyn Read + Send>;
+/// A stream with the bytes that were looked at put back.
+type Peeked = Chain<Cursor<Vec<u8>>, Stream>;
+
+pub(crate) struct Input {
+    pub path: PathBuf,
+    /// The start of the decoded content, for telling formats apart.
+    pub head: String,
+    reader: BufReader<Peeked>,
+    file_bytes: Arc<AtomicU64>,
+    record_bytes: usize,
+    line: u64,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_parts(&[path.to_owned()])
+    }
+
+    /// Reads files as if they were one. Each may be compressed, and a cut may fall anywhere.
+    pub fn open_parts(paths: &[PathBuf]) -> Result<Self> {
+        let file_bytes = Arc::new(AtomicU64::new(0));
+        let mut stream: Stream = Box::new(io::empty());
+        for path in paths {
+            let file = Counted { file: File::open(path).at(path)?, bytes: file_bytes.clone() };
+            stream = Box::new(stream.chain(decompress(Box::new(file)).at(path)?));
+        }
+        let path = paths[0].clone();
+        let (head, stream) = decode(stream).and_then(|stream| peek(stream, HEAD_BYTES)).at(&path)?;
+        let reader = BufReader::with_capacity(1 << 16, stream);
+        Ok(Self {
+            path,
+            head: String::from_utf8_lossy(&head).into_owned(),
+            reader,
+            file_bytes,
+            record_bytes: 0,
+            line: 0,
+        })
+    }
+
+    /// How much of the file on disk has been read, give or take a decompressor's buffer.
+    pub fn file_bytes(&self) -> u64 {
+        self.file_bytes.load(Ordering::Relaxed)
+    }
+
+    /// Starts counting towards [`RECORD_LIMIT`] again.
+    pub fn start_record(&mut self) {
+        self.record_bytes = 0;
+    }
+
+    /// Reads a line without its ending. False at the end of the file.
+    pub fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        line.clear();
+        self.start_record();
+        self.line += 1;
+        let ending = if self.head.contains('\n') || !self.head.contains('\r') { b'\n' } else { b'\r' };
+        let length = self.read_until(ending, line).map_err(|error| self.error(error))?;
+        line.pop_if(|last| *last == b'\n');
+        line.pop_if(|last| *last == b'\r');
+        Ok(length > 0)
+    }
+
+    /// An error at the line last read.
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::line(&self.path, self.line, cause)
+    }
+
+    /// The line that holds a byte of the decoded content. It reads the file again, so that
+    /// parsers need not count lines while all goes well.
+    pub fn line_at(path: &Path, byte: u64) -> u64 {
+        let mut line = 1;
+        if let Ok(input) = Self::open(path) {
+            let mut reader = input.reader.take(byte);
+            while let Ok(buffer @ [_, ..]) = reader.fill_buf() {
+                let length = buffer.len();
+                line += memchr::memchr_iter(b'\n', buffer).count() as u64;
+                reader.consume(length);
+            }
+        }
+        line
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(buffer)?;
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+impl BufRead for Input {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.record_bytes > RECORD_LIMIT {
+            return Err(io::Error::other(format!("one record is longer than the limit of {} MiB", RECORD_LIMIT >> 20)));
+        }
+        self.reader.fill_buf()
+    }
+
+    #[inline]
+    fn consume(&mut self, amount: usize) {
+        self.record_bytes += amount;
+        self.reader.consume(amount);
+    }
+}
+
+struct Counted {
+    file: File,
+    bytes: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        self.bytes.fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
+}
+
+/// Says which compression failed, where the libraries only say "unexpected end of file".
+struct Decompressed<R>(R, &'static str);
+
+impl<R: Read> Read for Decompressed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let explain = |error| io::Error::other(format!("the {} data is truncated or damaged ({error})", self.1));
+        self.0.read(buffer).map_err(explain)
+    }
+}
+
+fn peek(mut stream: Stream, bytes: u64) -> io::Result<(Vec<u8>, Peeked)> {
+    let mut head = Vec::new();
+    stream.by_ref().take(bytes).read_to_end(&mut head)?;
+    Ok((head.clone(), Cursor::new(head).chain(stream)))
+}
+
+fn decompress(stream: Stream) -> io::Result<Stream> {
+    let (magic, stream) = peek(stream, 4)?;
+    let unsupported =
+        |kind| Err(io::Error::other(format!("this is {kind}; unpack it, or compress it with gzip or zstd")));
+    match magic[..] {
+        [0x1f, 0x8b, ..] => Ok(Box::new(Decompressed(MultiGzDecoder::new(stream), "gzip"))),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Ok(Box::new(Decompressed(zstd::Decoder::new(stream)?, "zstd")))
+        }
+        [b'P', b'K', 3, 4] => unsupported("a zip archive"),
+        [b'B', b'Z', b'h', b'1'..=b'9'] => unsupported("bzip2 data"),
+        [0xfd, b'7', b'z', b'X'] => unsupported("xz data"),
+        _ => Ok(Box::new(stream)),
+    }
+}
+
+fn decode(stream: Stream) -> io::Result<Stream> {
+    let (head, stream) = peek(stream, 200)?;
+    let encoding = Encoding::for_bom(&head).map(|(encoding, _)| encoding).or_else(|| declared_encoding(&head));
+    let Some(encoding) = encoding else { return Ok(Box::new(stream)) };
+    let explicit = (encoding != encoding_rs::UTF_8).then_some(encoding);
+    let mut builder = DecodeReaderBytesBuilder::new();
+    Ok(Box::new(builder.encoding(explicit).utf8_passthru(true).strip_bom(true).build(stream)))
+}
+
+/// The encoding that an XML declaration names, unless it is UTF-8.
+fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    let head = String::from_utf8_lossy(head);
+    let declaration = head.strip_prefix("<?xml")?.split_once("?>")?.0;
+    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    Encoding::for_label(label.as_bytes()).filter(|&e| e != encoding_rs::UTF_8 && e.is_ascii_compatible())
+}

@@ -1,0 +1,83 @@
+//! Reads and writes Parquet files, with this program's metadata in their footers.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+
+use super::atomic::PendingFile;
+use super::{FORMAT_VERSION, Fingerprint};
+use crate::error::{AtPath, Error, Result};
+
+const PREFIX: &str = "syngen.";
+/// A row group is held in memory until it is this large.
+const ROW_GROUP_BYTES: usize = 16 << 20;
+
+pub(crate) struct TableWriter {
+    writer: ArrowWriter<PendingFile>,
+    schema: SchemaRef,
+    path: PathBuf,
+}
+
+impl TableWriter {
+    pub fn create(path: &Path, schema: SchemaRef, fingerprints: &[(&str, &Fingerprint)]) -> Result<Self> {
+        let pair = |key: &str, value: String| KeyValue::new(format!("{PREFIX}{key}"), value);
+        let mut metadata = vec![pair("format_version", FORMAT_VERSION.to_string())];
+        metadata.extend(fingerprints.iter().map(|(key, value)| pair(key, value.0.clone())));
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_column_dictionary_enabled("text".into(), false)
+            .set_column_statistics_enabled("text".into(), EnabledStatistics::None)
+            .set_key_value_metadata(Some(metadata))
+            .build();
+        let writer = ArrowWriter::try_new(PendingFile::create(path)?, schema.clone(), Some(properties)).at(path)?;
+        Ok(Self { writer, schema, path: path.to_owned() })
+    }
+
+    pub fn write(&mut self, columns: Vec<ArrayRef>) -> Result<()> {
+        let batch = RecordBatch::try_new(self.schema.clone(), columns).at(&self.path)?;
+        self.writer.write(&batch).at(&self.path)?;
+        if self.writer.in_progress_size() > ROW_GROUP_BYTES {
+            self.writer.flush().at(&self.path)?;
+        }
+        Ok(())
+    }
+
+    /// The whole file, not yet under its final name.
+    pub fn finish(self) -> Result<PendingFile> {
+        self.writer.into_inner().at(&self.path)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.finish()?.commit()
+    }
+}
+
+/// Streams a table that this program wrote with `schema`.
+pub(crate) fn read(path: &Path, schema: &SchemaRef) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
+    let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(path).at(path)?).at(path)?;
+    if builder.schema().fields() != schema.fields() {
+        return Err(Error::file(path, "its columns are not the ones that syngen-pipeline writes"));
+    }
+    let (reader, path) = (builder.build().at(path)?, path.to_owned());
+    Ok(reader.map(move |batch| batch.at(&path)))
+}
+
+/// One fingerprint from a file's footer. A missing or damaged file has none.
+pub(crate) fn fingerprint(path: &Path, key: &str) -> Option<Fingerprint> {
+    metadata(path)?.remove(key).map(Fingerprint)
+}
+
+fn metadata(path: &Path) -> Option<BTreeMap<String, String>> {
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok()?;
+    let pairs = footer.file_metadata().key_value_metadata()?.iter();
+    Some(pairs.filter_map(|pair| Some((pair.key.strip_prefix(PREFIX)?.to_owned(), pair.value.clone()?))).collect())
+}

@@ -1,0 +1,94 @@
+//! The dictionary's names as training examples.
+
+use foldhash::{HashMap, HashSet};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{Rng, RngExt};
+
+use crate::dictionary::{Dictionary, natural_form};
+use crate::text::is_function_word;
+
+/// Each concept's distinct names in natural word order, grouped by type.
+pub(super) struct Names {
+    by_type: Vec<Vec<Vec<String>>>,
+    /// The types of each name, in lower case, that has more than one.
+    shared: HashMap<String, Vec<usize>>,
+}
+
+impl Names {
+    pub fn new(dictionary: &Dictionary) -> Self {
+        let mut by_type = vec![Vec::new(); dictionary.entity_types.len()];
+        let mut shared: HashMap<String, Vec<usize>> = HashMap::default();
+        for concept in &dictionary.concepts {
+            let mut seen = HashSet::default();
+            let mut names: Vec<_> = concept.names.iter().map(|name| natural_form(&name.text)).collect();
+            // An uncased encoder could not tell the name `WAS` from the word.
+            names.retain(|name| !is_function_word(&name.to_lowercase()) && seen.insert(name.to_lowercase()));
+            if by_type.len() > 1 {
+                seen.into_iter().for_each(|name| shared.entry(name).or_default().push(concept.entity_type));
+            }
+            if !names.is_empty() {
+                by_type[concept.entity_type].push(names);
+            }
+        }
+        shared.retain(|_, types| types.iter().any(|&other| other != types[0]));
+        by_type.iter_mut().for_each(|concepts: &mut Vec<_>| concepts.shrink_to_fit());
+        Self { by_type, shared }
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_type.iter().flatten().map(Vec::len).sum()
+    }
+
+    /// A type that has no name to learn from.
+    pub fn empty_type(&self) -> Option<usize> {
+        self.by_type.iter().position(Vec::is_empty)
+    }
+
+    /// 1 for each type that the name has, and 0 for the others.
+    pub fn targets(&self, entity_type: usize, name: &str) -> impl Iterator<Item = f32> {
+        let others = self.shared.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        (0..self.by_type.len()).map(move |other| f32::from(other == entity_type || others.contains(&other)))
+    }
+
+    /// A type, a name and, if its concept has one, a synonym. All types are equally likely.
+    ///
+    /// Of two concepts drawn, the one with more names is taken. Well-known concepts have the most
+    /// names, but drawing by name would spend the training on a few concepts' permutations.
+    pub fn draw(&self, rng: &mut impl Rng) -> (usize, &str, Option<&str>) {
+        let entity_type = rng.random_range(0..self.by_type.len());
+        let concepts = [(); 2].map(|()| self.by_type[entity_type].choose(rng).expect("each type has a name"));
+        let concept = if concepts[1].len() > concepts[0].len() { concepts[1] } else { concepts[0] };
+        let mut names = concept.sample(rng, 2).map(String::as_str);
+        (entity_type, names.next().expect("each concept has a name"), names.next())
+    }
+
+    /// Removes up to `count` names, with their types. Every concept keeps its first name.
+    pub fn hold_out(&mut self, count: usize, rng: &mut impl Rng) -> Vec<(usize, String)> {
+        let mut concepts: Vec<_> = self
+            .by_type
+            .iter_mut()
+            .enumerate()
+            .flat_map(|(kind, all)| all.iter_mut().map(move |names| (kind, names)))
+            .collect();
+        concepts.retain(|(_, names)| names.len() > 1);
+        concepts.shuffle(rng);
+        concepts
+            .into_iter()
+            .take(count)
+            .map(|(kind, names)| (kind, names.remove(rng.random_range(1..names.len()))))
+            .collect()
+    }
+
+    /// Up to `limit` names: one of each concept, then a second of each, and so on.
+    pub fn spread(&self, limit: usize, rng: &mut impl Rng) -> Vec<&str> {
+        let mut ranked = Vec::new();
+        for names in self.by_type.iter().flatten() {
+            let mut names: Vec<_> = names.iter().map(String::as_str).collect();
+            names[1..].shuffle(rng);
+            ranked.extend(names.into_iter().enumerate());
+        }
+        ranked.shuffle(rng);
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().take(limit).map(|(_, name)| name).collect()
+    }
+}

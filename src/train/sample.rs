@@ -1,0 +1,87 @@
+//! The training text: documents drawn once from across a corpus, and stored.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::StringArray;
+use arrow_array::cast::AsArray;
+
+use crate::corpus::{self, CorpusFile, Record};
+use crate::error::{Error, Result};
+use crate::progress::{self, Bar};
+use crate::store::table::{self, TableWriter};
+use crate::store::{Fingerprint, schema};
+
+/// More files are read only while the sample is not full.
+const ENOUGH_FILES: usize = 12;
+
+/// Texts by a seeded hash. Keeping the lowest hashes gives a uniform sample without repeats, in any order of reading.
+type Drawn = BTreeMap<[u8; 32], String>;
+
+/// With `skips_bad_files`, a file that cannot be read is left out whole.
+pub(crate) fn draw(files: &[CorpusFile], size: usize, seed: u64, skips_bad_files: bool) -> Result<Vec<String>> {
+    // The files are read in strides, so that the first few are spread over the whole corpus.
+    let stride = files.len().div_ceil(ENOUGH_FILES);
+    let order = (0..stride).flat_map(|first| (first..files.len()).step_by(stride));
+    let bar = Bar::new("sample", files.len().min(ENOUGH_FILES) as u64);
+    let mut drawn = Drawn::new();
+    for (count, position) in order.enumerate() {
+        if count >= ENOUGH_FILES && drawn.len() == size {
+            break;
+        }
+        match draw_from(&files[position].path, size, seed) {
+            Ok(more) => more.into_iter().for_each(|(hash, text)| keep(&mut drawn, size, hash, text)),
+            Err(error) if skips_bad_files => progress::warn(format_args!("left out of the training text: {error}")),
+            Err(error) => return Err(error),
+        }
+        bar.advance(1);
+    }
+    if drawn.is_empty() {
+        return Err(Error::Failed("there is no text to learn from: no corpus file holds a readable document".into()));
+    }
+    Ok(drawn.into_values().collect())
+}
+
+fn draw_from(path: &Path, size: usize, seed: u64) -> Result<Drawn> {
+    let (mut reader, mut drawn) = (corpus::open(path)?, Drawn::new());
+    while let Some(record) = reader.next_record()? {
+        if let Record::Document(document) = record
+            && !document.text.trim().is_empty()
+        {
+            let hash = blake3::Hasher::new().update(&seed.to_le_bytes()).update(document.text.as_bytes()).finalize();
+            keep(&mut drawn, size, hash.into(), document.text);
+        }
+    }
+    Ok(drawn)
+}
+
+fn keep(drawn: &mut Drawn, size: usize, hash: [u8; 32], text: String) {
+    drawn.insert(hash, text);
+    if drawn.len() > size {
+        drawn.pop_last();
+    }
+}
+
+/// `recipe` stands for how the texts were drawn.
+pub(crate) fn save(path: &Path, texts: &[String], recipe: &Fingerprint) -> Result<()> {
+    let mut writer =
+        TableWriter::create(path, schema::sample(), &[("recipe", recipe), ("text", &Fingerprint::of(&texts))])?;
+    for chunk in texts.chunks(256) {
+        writer.write(vec![Arc::new(StringArray::from_iter_values(chunk))])?;
+    }
+    writer.commit()
+}
+
+/// The fingerprint of the stored texts, if they were drawn by `recipe`.
+pub(crate) fn fingerprint(path: &Path, recipe: &Fingerprint) -> Option<Fingerprint> {
+    table::fingerprint(path, "text").filter(|_| table::fingerprint(path, "recipe").as_ref() == Some(recipe))
+}
+
+pub(crate) fn load(path: &Path) -> Result<Vec<String>> {
+    let mut texts = Vec::new();
+    for batch in table::read(path, &schema::sample())? {
+        texts.extend(batch?.column(0).as_string::<i32>().iter().flatten().map(str::to_owned));
+    }
+    Ok(texts)
+}

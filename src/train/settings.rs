@@ -1,0 +1,134 @@
+//! The `train` part of a pipeline file.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::corpus::CorpusSettings;
+use crate::model::EncoderSource;
+
+/// What the model learns from, and how. A change here trains again.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct TrainSettings {
+    /// Unlabelled text to learn from. Default: `corpus`.
+    pub corpus: Option<CorpusSettings>,
+    /// The most documents to draw from it.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub documents: usize,
+    /// Decides everything random.
+    pub seed: u64,
+    /// The least time between two checkpoints. It changes no result.
+    pub checkpoint_seconds: u64,
+    pub negatives: NegativeSettings,
+    pub syngen: SyngenSettings,
+}
+
+/// Spans of the training text that stand for "not a name".
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NegativeSettings {
+    /// The most spans to draw. Default: 8 for each name, from 2,000 to 30,000.
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub count: Option<usize>,
+    /// The share of them that holds a name and a function word, such as `patients with asthma`.
+    /// These teach where a name ends, so the filter does not see them.
+    #[schemars(range(min = 0, max = 1))]
+    pub boundary_share: f32,
+    pub filter: FilterSettings,
+}
+
+/// Drops spans that a second, frozen encoder finds close to a name: they may be names themselves.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct FilterSettings {
+    /// False keeps every span.
+    pub enabled: bool,
+    /// Default: the pretrained weights of `model.encoder`.
+    #[serde(skip_serializing)]
+    pub encoder: Option<EncoderSource>,
+    /// The share of spans to drop, nearest first. Unlike a distance, it carries over between encoders.
+    #[schemars(range(min = 0, max = 0.9))]
+    pub quantile: f32,
+    /// Drop spans within this Euclidean distance of a name (the paper's t_d). It replaces `quantile`.
+    #[schemars(range(min = 0))]
+    pub distance: Option<f32>,
+    /// Scale embeddings to length 1 first. The paper's distances are without that.
+    pub normalize: bool,
+    /// The most names to compare with. A larger dictionary is sampled evenly over its concepts.
+    #[schemars(range(min = 1))]
+    pub max_names: usize,
+}
+
+/// Fine-tuning of the encoder.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SyngenSettings {
+    /// Default: enough to see each name six times, from 60 to 600.
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub steps: Option<usize>,
+    /// Pairs of a name and its synonym in each step.
+    #[schemars(range(min = 1, max = 512))]
+    pub pairs: usize,
+    /// Negatives for each name.
+    #[schemars(range(min = 1, max = 16))]
+    pub negatives_per_name: usize,
+    /// The peak rate of AdamW.
+    #[schemars(range(min = 0, max = 1))]
+    pub learning_rate: f32,
+    /// The weight of the synonym distance regulariser. 0 switches it off.
+    #[schemars(range(min = 0))]
+    pub alpha: f32,
+    /// The weight of the noise perturbation regulariser. 0 switches it off.
+    #[schemars(range(min = 0))]
+    pub beta: f32,
+    /// The margin of the synonym distance regulariser.
+    #[schemars(range(min = 0))]
+    pub margin: f32,
+    /// The standard deviation of the noise on a name's embedding.
+    #[schemars(range(min = 0))]
+    pub noise: f32,
+    /// The share of names and negatives held out for validation, up to 500 of each.
+    #[schemars(range(min = 0, max = 0.5))]
+    pub validation_share: f32,
+}
+
+impl Default for TrainSettings {
+    fn default() -> Self {
+        Self {
+            corpus: None,
+            documents: 10_000,
+            seed: 1,
+            checkpoint_seconds: 60,
+            negatives: NegativeSettings::default(),
+            syngen: SyngenSettings::default(),
+        }
+    }
+}
+
+impl Default for NegativeSettings {
+    fn default() -> Self {
+        Self { count: None, boundary_share: 0.15, filter: FilterSettings::default() }
+    }
+}
+
+impl Default for FilterSettings {
+    fn default() -> Self {
+        Self { enabled: true, encoder: None, quantile: 0.08, distance: None, normalize: true, max_names: 12_000 }
+    }
+}
+
+impl Default for SyngenSettings {
+    fn default() -> Self {
+        Self {
+            steps: None,
+            pairs: 16,
+            negatives_per_name: 3,
+            learning_rate: 1e-4,
+            alpha: 0.1,
+            beta: 0.5,
+            margin: 1.0,
+            noise: 0.2,
+            validation_share: 0.05,
+        }
+    }
+}

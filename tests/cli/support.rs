@@ -1,0 +1,209 @@
+//! A scratch project, and readers for what a run leaves in it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use parquet::file::reader::SerializedFileReader;
+use parquet::record::Field;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use safetensors::tensor::{Dtype, TensorView};
+use serde_json::{Value, json};
+
+pub struct Project {
+    folder: tempfile::TempDir,
+}
+
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn expect(self, status: i32, message: &str) -> Self {
+        assert!(self.status == status && self.stderr.contains(message), "status {}:\n{}", self.status, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.expect(0, "")
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok().stdout).unwrap()
+    }
+}
+
+impl Project {
+    /// The `dictionary` method over `corpus/`, with three diseases in `terms.tsv`.
+    pub fn new() -> Self {
+        let project = Self { folder: tempfile::tempdir().unwrap() };
+        project.write("terms.tsv", "id\tname\nD:1\tAsthma\nD:2\tHeart Failure\nD:2\tcardiac failure\nD:3\tGout\n");
+        project.write(
+            "pipeline.yaml",
+            "version: 1\noutput: out\ncorpus:\n  paths: corpus\nentities:\n  disease:\n    dictionary: terms.tsv\n\
+             model:\n  method: dictionary\n",
+        );
+        project
+    }
+
+    /// The `syngen` method with a tiny random encoder. All names end in `-itis`, and the text has one that the dictionary lacks.
+    pub fn with_encoder() -> Self {
+        let project = Self::new();
+        let stems =
+            ["arthr", "bronch", "col", "derm", "gastr", "hepat", "mening", "nephr", "neur", "ot", "rhin", "sinus"];
+        let rows = stems.iter().enumerate().map(|(index, stem)| format!("D:{}\t{stem}itis\n", index / 2));
+        project.write("terms.tsv", format!("id\tname\n{}", rows.collect::<String>()));
+        let text = "Doctors saw many old patients with colitis in one small town. Young nurses gave clean water and warm \
+                    food. Good records show fewer visits after hepatitis. Local schools kept open during early spring.";
+        project.write("train.xml", pubmed(&[(1, text)]));
+        project.write("corpus/a.xml", pubmed(&[(1, "Old patients with colitis"), (2, "Young nurses with pancreitis")]));
+        let words =
+            text.split([' ', '.']).filter(|word| !word.is_empty() && !word.ends_with("itis")).map(str::to_lowercase);
+        let pieces = words.chain(stems.into_iter().chain(["##itis", "."]).map(Into::into));
+        write_encoder(&project.path("encoder"), pieces.chain(["pancre".into()]).collect());
+        project.append(
+            "pipeline.yaml",
+            "  encoder: encoder\ntrain:\n  corpus: train.xml\n  syngen: {steps: 60, pairs: 4, learning_rate: 0.003}\n",
+        );
+        project.write("pipeline.yaml", project.read("pipeline.yaml").replace("method: dictionary", "method: syngen"));
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn append(&self, name: &str, more: &str) {
+        self.write(name, self.read(name) + more);
+    }
+
+    /// Each argument with a `=` becomes a `--set`.
+    pub fn command(&self, name: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_syngen-pipeline"));
+        command.current_dir(self.folder.path()).env("LANG", "C").args([name, "pipeline.yaml"]);
+        for argument in arguments {
+            command.args(argument.contains('=').then_some("--set")).arg(argument);
+        }
+        command
+    }
+
+    pub fn call(&self, name: &str, arguments: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(name, arguments))
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.call("run", arguments)
+    }
+
+    pub fn report(&self) -> Value {
+        serde_json::from_str(&self.read("out/runs/latest.json")).unwrap()
+    }
+
+    /// The stages that had work in the last run, in alphabetical order.
+    pub fn stages(&self) -> Vec<String> {
+        self.report()["stage_seconds"].as_object().unwrap().keys().cloned().collect()
+    }
+
+    /// The files in a folder, or the file itself.
+    pub fn files(&self, name: &str) -> Vec<PathBuf> {
+        let Ok(entries) = fs::read_dir(self.path(name)) else { return vec![self.path(name)] };
+        entries.map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Each row of a table as the values of some columns, joined by bars.
+    pub fn rows(&self, table: &str, columns: &[&str]) -> Vec<String> {
+        let rows =
+            self.files(table).into_iter().flat_map(|file| SerializedFileReader::try_from(file.as_path()).unwrap());
+        rows.map(|row| {
+            let row = row.unwrap();
+            let cell = |column: &&str| match row.get_column_iter().find(|(name, _)| name == column).unwrap().1 {
+                Field::Str(text) => text.clone(),
+                other => other.to_string(),
+            };
+            columns.iter().map(cell).collect::<Vec<_>>().join("|")
+        })
+        .collect()
+    }
+
+    pub fn mentions(&self, columns: &[&str]) -> Vec<String> {
+        self.rows("out/mentions", columns)
+    }
+}
+
+pub fn record(pmid: u32, version: u32, title: &str) -> String {
+    format!(
+        "<PubmedArticle><MedlineCitation><PMID Version=\"{version}\">{pmid}</PMID><Article><ArticleTitle>{title}\
+         </ArticleTitle></Article></MedlineCitation></PubmedArticle>\n"
+    )
+}
+
+pub fn pubmed(titles: &[(u32, &str)]) -> String {
+    let records: String = titles.iter().map(|&(pmid, title)| record(pmid, 1, title)).collect();
+    format!("<PubmedArticleSet>\n{records}</PubmedArticleSet>\n")
+}
+
+pub fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(content.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// A BERT of one layer with random weights, in Hugging Face's layout.
+fn write_encoder(folder: &Path, pieces: BTreeSet<String>) {
+    const WIDTH: usize = 32;
+    let vocabulary: Vec<_> = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"].map(String::from).into_iter().chain(pieces).collect();
+    let mut shapes = Vec::new();
+    for (table, rows) in [("word", vocabulary.len()), ("position", 128), ("token_type", 2)] {
+        shapes.push((format!("embeddings.{table}_embeddings.weight"), vec![rows, WIDTH]));
+    }
+    let layer = |part| format!("encoder.layer.0.{part}");
+    let dense = ["attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense"];
+    for name in dense.into_iter().chain(["intermediate.dense", "output.dense"]).map(layer) {
+        shapes.extend([(format!("{name}.weight"), vec![WIDTH, WIDTH]), (format!("{name}.bias"), vec![WIDTH])]);
+    }
+    for name in ["embeddings.LayerNorm".into(), layer("attention.output.LayerNorm"), layer("output.LayerNorm")] {
+        shapes.extend(["weight", "bias"].map(|part| (format!("{name}.{part}"), vec![WIDTH])));
+    }
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut bytes_of = |(name, shape): &(String, Vec<usize>)| -> Vec<u8> {
+        let mean = if name.ends_with("LayerNorm.weight") { 1f32 } else { 0.0 };
+        (0..shape.iter().product()).flat_map(|_| (mean + rng.random_range(-0.1..0.1f32)).to_le_bytes()).collect()
+    };
+    let data: Vec<_> = shapes.iter().map(&mut bytes_of).collect();
+    let views = shapes
+        .iter()
+        .zip(&data)
+        .map(|((name, shape), data)| (name, TensorView::new(Dtype::F32, shape.clone(), data).unwrap()));
+    let config = json!({
+        "model_type": "bert", "vocab_size": vocabulary.len(), "hidden_size": WIDTH, "intermediate_size": WIDTH,
+        "num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 128,
+    });
+    fs::create_dir_all(folder.join("1_Pooling")).unwrap();
+    fs::write(folder.join("1_Pooling/config.json"), r#"{"pooling_mode_mean_tokens": true}"#).unwrap();
+    fs::write(folder.join("config.json"), config.to_string()).unwrap();
+    fs::write(folder.join("vocab.txt"), vocabulary.join("\n")).unwrap();
+    fs::write(folder.join("model.safetensors"), safetensors::serialize(views, None).unwrap()).unwrap();
+}

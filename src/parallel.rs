@@ -2,10 +2,45 @@
 //! matrix product over all cores, which is what burn does when left alone.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::ScopedJoinHandle;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Runs `work` with all the parallel loops inside it confined to one thread.
 pub(crate) fn on_one_core<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can be started").install(work)
+    pool(1).install(work)
+}
+
+fn pool(threads: usize) -> ThreadPool {
+    ThreadPoolBuilder::new().num_threads(threads).build().expect("a thread can be started")
+}
+
+fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The run's cores, divided into equal teams.
+pub(crate) struct Teams(Vec<ThreadPool>);
+
+impl Teams {
+    pub fn new(most: usize) -> Self {
+        let cores = rayon::current_num_threads();
+        Self((0..cores.min(most)).map(|_| pool(cores / cores.min(most))).collect())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// `work` of each item, all at once, with a team for each.
+    pub fn run<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+        let work = &work;
+        std::thread::scope(|scope| {
+            let teams = items.iter().zip(self.0.iter().cycle());
+            let threads: Vec<_> = teams.map(|(item, team)| scope.spawn(move || team.install(|| work(item)))).collect();
+            threads.into_iter().map(join).collect()
+        })
+    }
 }
 
 /// `work` of each item, in order, on as many cores as the run may use.
@@ -16,10 +51,7 @@ pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) 
         || on_one_core(|| std::iter::from_fn(take).map(|index| (index, work(&items[index]))).collect::<Vec<_>>());
     let mut results: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..rayon::current_num_threads().min(items.len())).map(|_| scope.spawn(worker)).collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+        threads.into_iter().flat_map(join).collect()
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -10,7 +10,7 @@ use super::mention::Candidate;
 const CERTAIN: f32 = 0.99;
 
 /// The candidates that win, in order of their starts. Types do not compete with each other.
-pub(super) fn extract(mut candidates: Vec<Candidate>, extraction: Extraction) -> Vec<Candidate> {
+pub(crate) fn extract(mut candidates: Vec<Candidate>, extraction: Extraction) -> Vec<Candidate> {
     candidates.sort_unstable_by_key(|c| (c.span, c.entity_type, c.evidence));
     candidates.dedup_by_key(|c| (c.span, c.entity_type));
     if extraction == Extraction::None {

@@ -1,12 +1,13 @@
 //! Spans that may be mentions, and spans that are.
 
-use crate::dictionary::{ConceptId, Match};
+use crate::dictionary::{Link, Match};
 use crate::text::{ByteSpan, TokenSpan, Tokens};
 
 /// In order of precedence where two find the same span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Evidence {
     Dictionary,
+    Abbreviation,
     Model,
 }
 
@@ -14,19 +15,14 @@ impl Evidence {
     pub fn name(self) -> &'static str {
         match self {
             Self::Dictionary => "dictionary",
+            Self::Abbreviation => "abbreviation",
             Self::Model => "model",
         }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
-    pub concept: ConceptId,
-    pub score: f32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Candidate {
+pub(crate) struct Candidate {
     pub span: TokenSpan,
     pub entity_type: usize,
     pub score: f32,
@@ -45,7 +41,7 @@ pub(crate) struct Mention {
 }
 
 impl From<Match> for Candidate {
-    fn from(Match { span, entity_type, concept }: Match) -> Self {
+    fn from(Match { span, entity_type, concept, .. }: Match) -> Self {
         Self { span, entity_type, score: 1.0, evidence: Evidence::Dictionary, link: Some(Link { concept, score: 1.0 }) }
     }
 }

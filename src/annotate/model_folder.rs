@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, OnceLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::dictionary::Dictionary;
+use super::cache::ScoreCache;
+use crate::dictionary::{Dictionary, Linker, Matcher};
 use crate::error::{AtPath, Error, Result};
 use crate::model::SpanClassifier;
 use crate::store::{FORMAT_VERSION, Fingerprint, atomic};
@@ -91,9 +93,13 @@ impl Card {
     }
 }
 
+/// A model in memory. Its indexes are built when they are first needed.
 pub(crate) struct Model {
     pub dictionary: Dictionary,
     pub classifier: Option<SpanClassifier>,
+    matcher: OnceLock<Matcher>,
+    linkers: Vec<OnceLock<Linker>>,
+    scores: OnceLock<Mutex<ScoreCache>>,
 }
 
 impl Model {
@@ -106,6 +112,20 @@ impl Model {
             Method::Dictionary => None,
             Method::Syngen => Some(SpanClassifier::load(folder, dictionary.entity_types.len())?),
         };
-        Ok(Self { dictionary, classifier })
+        let linkers = dictionary.entity_types.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { dictionary, classifier, matcher: OnceLock::new(), linkers, scores: OnceLock::new() })
+    }
+
+    pub fn matcher(&self) -> &Matcher {
+        self.matcher.get_or_init(|| Matcher::new(&self.dictionary))
+    }
+
+    pub fn linker(&self, entity_type: usize) -> &Linker {
+        self.linkers[entity_type].get_or_init(|| Linker::new(&self.dictionary, entity_type))
+    }
+
+    /// Scores depend on no setting, so all annotators of a model share them.
+    pub(super) fn score_cache(&self, capacity: usize) -> &Mutex<ScoreCache> {
+        self.scores.get_or_init(|| Mutex::new(ScoreCache::new(capacity, self.dictionary.entity_types.len())))
     }
 }

@@ -19,12 +19,12 @@ const ALWAYS_SCORED_WORDS: usize = 2;
 pub(super) struct SpanScorer<'a> {
     classifier: &'a SpanClassifier,
     settings: &'a AnnotateSettings,
-    cache: Mutex<ScoreCache>,
+    cache: &'a Mutex<ScoreCache>,
 }
 
 impl<'a> SpanScorer<'a> {
-    pub fn new(classifier: &'a SpanClassifier, settings: &'a AnnotateSettings) -> Self {
-        Self { classifier, settings, cache: Mutex::new(ScoreCache::new(settings.cache_spans, classifier.type_count)) }
+    pub fn new(classifier: &'a SpanClassifier, cache: &'a Mutex<ScoreCache>, settings: &'a AnnotateSettings) -> Self {
+        Self { classifier, settings, cache }
     }
 
     /// For each text, the spans that reach the threshold.

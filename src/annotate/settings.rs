@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::Packed;
+
 /// How mentions are chosen. A change here annotates again, without retraining.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -17,6 +19,11 @@ pub(crate) struct AnnotateSettings {
     pub extraction: Extraction,
     /// Whether exact dictionary matches compete with the network's spans.
     pub exact_matches: bool,
+    /// Whether a short form that a document defines gets the type and concept of its long form.
+    pub abbreviations: bool,
+    /// The least similarity to a name for a mention to get that name's concept.
+    #[schemars(range(min = 0, max = 1))]
+    pub link_threshold: f32,
     /// A span of three or more content words is scored only if it has at least this probability
     /// without its first or its last one. 0 scores all spans.
     #[schemars(range(min = 0, max = 1))]
@@ -44,12 +51,14 @@ pub(crate) enum Extraction {
 impl Default for AnnotateSettings {
     fn default() -> Self {
         Self {
-            threshold: 0.7,
+            threshold: 0.5,
             max_words: 8,
             extraction: Extraction::Score,
             exact_matches: true,
+            abbreviations: true,
+            link_threshold: 0.5,
             grow_above: 0.05,
-            batch_pieces: 1024,
+            batch_pieces: Packed::BUDGET,
             cache_spans: 2_000_000,
         }
     }

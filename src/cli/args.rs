@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::pipeline::Stage;
+use crate::eval::{Baseline, Scorer};
+use crate::pipeline::{Axis, Stage};
 
 const EXIT_STATUS: &str = "Exit status: 0 done, 1 an input or a stage failed, 2 wrong arguments or pipeline file, 75 another run holds the lock.";
 
@@ -35,13 +36,44 @@ pub(super) enum Command {
     Eval {
         #[command(flatten)]
         common: Common,
-        /// A PubTator file with the right mentions
-        #[arg(long, value_name = "FILE")]
-        gold: PathBuf,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
+        #[command(flatten)]
+        scoring: Scoring,
+        /// How mentions are compared
+        #[arg(long, value_name = "NAME", default_value = "strict")]
+        scorer: Scorer,
+        /// Also score these: cased, uncased, tfidf, edit, embedding. NAME:0.8 sets a threshold [default: all five]
+        #[arg(long, value_name = "NAME", value_delimiter = ',', num_args = 0..=1)]
+        baselines: Option<Vec<Baseline>>,
+        /// How many of the commonest misses and false hits to list
+        #[arg(long, value_name = "N", default_value = "10")]
+        errors: usize,
     },
+    /// Search a grid of settings on labelled development text, and print the best
+    Tune {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        scoring: Scoring,
+        /// A setting and the values to try, such as annotate.threshold=0.5,0.7. It replaces the default thresholds
+        #[arg(long, value_name = "KEY=VALUES")]
+        grid: Vec<Axis>,
+        /// Also search alpha, beta and the filter's threshold. That trains eight or more models
+        #[arg(long)]
+        retrain: bool,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Scoring {
+    /// A PubTator file with the right mentions
+    #[arg(long, value_name = "FILE")]
+    pub gold: PathBuf,
+    /// A TSV of id and alt_id. Both count as the same concept
+    #[arg(long, value_name = "FILE")]
+    pub alt_ids: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

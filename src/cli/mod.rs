@@ -2,18 +2,21 @@
 
 mod args;
 mod preview;
+mod scores;
 mod table;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use serde_json::json;
 
 use crate::config::Pipeline;
 use crate::error::{Error, Result, catch_panic};
-use crate::pipeline::{self, Context, Stage};
+use crate::eval::{AltIds, Baseline, Gold};
+use crate::pipeline::{self, Context, EvalRequest, Stage, TuneRequest};
 use crate::progress;
-use args::{Arguments, Command, Common};
+use args::{Arguments, Command, Common, Scoring};
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
@@ -38,15 +41,36 @@ fn execute(command: Command) -> Result<()> {
             print(&Context::new(&prepare(&common)?).plan(until)?.lines().join("\n"))
         }
         Command::Run { common, until, dry_run: false } => run(&Context::new(&prepare(&common)?), until),
-        Command::Eval { common, gold, json } => {
-            let results = pipeline::evaluate(&Context::new(&prepare(&common)?), &gold)?;
-            print(&if json {
-                format!("{:#}", serde_json::json!({ "results": results }))
+        Command::Eval { common, scoring, scorer, baselines, errors } => {
+            let (pipeline, (gold, alt_ids)) = (prepare(&common)?, read_gold(&scoring)?);
+            let baselines =
+                baselines.map_or(Vec::new(), |named| if named.is_empty() { Baseline::ALL.into() } else { named });
+            let request = EvalRequest { gold: &gold, alt_ids: &alt_ids, scorer, baselines: &baselines, errors };
+            let results = pipeline::evaluate(&Context::new(&pipeline), &request)?;
+            print(&if scoring.json {
+                format!("{:#}", json!({ "results": results }))
             } else {
-                table::evaluations(&results)
+                scores::evaluations(&results)
             })
         }
+        Command::Tune { common, scoring, grid, retrain } => {
+            let (pipeline, (gold, alt_ids)) = (prepare(&common)?, read_gold(&scoring)?);
+            let request = TuneRequest {
+                pipeline: &common.pipeline,
+                overrides: &common.set,
+                gold: &gold,
+                alt_ids: &alt_ids,
+                grid: &grid,
+                retrain,
+            };
+            let tuning = pipeline::tune(&Context::new(&pipeline), &request)?;
+            print(&if scoring.json { format!("{:#}", json!(tuning)) } else { scores::tuning(&tuning) })
+        }
     }
+}
+
+fn read_gold(scoring: &Scoring) -> Result<(Gold, AltIds)> {
+    Ok((Gold::read(&scoring.gold)?, scoring.alt_ids.as_deref().map(AltIds::read).transpose()?.unwrap_or_default()))
 }
 
 fn prepare(common: &Common) -> Result<Pipeline> {

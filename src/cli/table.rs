@@ -1,7 +1,5 @@
 //! Results as plain-text tables.
 
-use crate::eval::Evaluation;
-
 /// Aligns columns. Control characters in users' text never reach the terminal.
 pub(super) fn layout(header: &[&str], rows: &[Vec<String>]) -> String {
     let header: Vec<String> = header.iter().map(|&title| title.into()).collect();
@@ -14,12 +12,4 @@ pub(super) fn layout(header: &[&str], rows: &[Vec<String>]) -> String {
         cells.collect::<String>().trim_end().to_owned()
     };
     all().map(line).collect::<Vec<_>>().join("\n")
-}
-
-pub(super) fn evaluations(results: &[Evaluation]) -> String {
-    let row = |Evaluation { entity_type, method, ner }: &Evaluation| {
-        let percentages = [ner.precision, ner.recall, ner.f1].map(|value| format!("{value:.1}"));
-        [entity_type.clone(), (*method).into()].into_iter().chain(percentages).chain([ner.gold.to_string()]).collect()
-    };
-    layout(&["type", "method", "precision", "recall", "F1", "gold"], &results.iter().map(row).collect::<Vec<_>>())
 }

@@ -5,6 +5,7 @@ mod files;
 mod pubmed;
 pub(crate) mod pubtator;
 pub(crate) mod rows;
+mod xml;
 
 use std::path::Path;
 

@@ -5,6 +5,7 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
 use super::document::Citation;
+use super::xml::skip_content;
 use super::{Document, Reader, Record};
 use crate::error::{Error, Result};
 use crate::store::Input;
@@ -88,8 +89,15 @@ impl PubmedReader {
         self.xml.get_mut().start_record();
         loop {
             self.buffer.clear();
+            self.xml.config_mut().trim_text_start = parser.field.is_none();
             let record = match self.xml.read_event_into(&mut self.buffer).map_err(describe)? {
-                Event::Start(element) => parser.open(&element).map(|()| None)?,
+                Event::Start(element) => {
+                    parser.open(&element)?;
+                    if parser.places.last() == Some(&Place::Ignored) {
+                        skip_content(&mut self.xml.stream(), element.name().0).map_err(|error| error.to_string())?;
+                    }
+                    None
+                }
                 Event::Empty(element) => parser.open(&element).and_then(|()| parser.close())?,
                 Event::End(_) => parser.close()?,
                 Event::Text(text) if parser.field.is_some() => parser.text(&text.xml10_content()),

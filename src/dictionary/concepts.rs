@@ -29,6 +29,13 @@ pub(crate) struct Concept {
     pub names: Vec<Name>,
 }
 
+impl Concept {
+    /// Whether it has a name long enough to be what `short` stands for.
+    pub fn spells_out(&self, short: &str) -> bool {
+        self.names.iter().any(|name| name.text.len() > 2 * short.len())
+    }
+}
+
 pub(crate) struct Name {
     pub text: String,
     preferred: bool,

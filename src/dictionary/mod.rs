@@ -1,6 +1,10 @@
 //! Dictionary files in, concepts out: one reader per format, and the indexes over the names.
 
 mod concepts;
+mod forms;
+mod index;
+mod linker;
+mod list;
 mod matcher;
 mod settings;
 mod tsv;
@@ -11,6 +15,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use concepts::{ConceptId, Dictionary};
+pub(crate) use linker::{Link, Linker};
+pub(crate) use list::{NameList, read_list};
 pub(crate) use matcher::{Match, Matcher};
 pub(crate) use settings::{DictionarySource, EntitySettings};
 pub(crate) use variants::natural_form;

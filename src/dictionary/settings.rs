@@ -11,6 +11,16 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct EntitySettings {
     /// Where its concepts and their names come from.
     pub dictionary: Vec<DictionarySource>,
+    /// Texts that are never a mention of this type.
+    pub block: Vec<String>,
+    /// Files of such texts, one on each line.
+    #[schemars(extend("items" = { "type": "string", "format": "path" }))]
+    pub block_files: Vec<PathBuf>,
+    /// Texts that always count as a name of this type.
+    pub allow: Vec<String>,
+    /// Files of such texts, one on each line.
+    #[schemars(extend("items" = { "type": "string", "format": "path" }))]
+    pub allow_files: Vec<PathBuf>,
 }
 
 /// A UMLS folder, or a table with the columns `id` and `name`.
@@ -36,6 +46,8 @@ pub(crate) struct DictionarySource {
     /// UMLS: also keep names that are marked as obsolete or suppressible.
     #[serde(default)]
     pub keep_suppressed: bool,
+    /// UMLS: report the ids of this vocabulary (SAB), such as MSH. A concept that has none keeps its CUI.
+    pub ids_from: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -71,5 +83,6 @@ impl DictionarySource {
             || self.languages.is_some()
             || !self.sources.is_empty()
             || self.keep_suppressed
+            || self.ids_from.is_some()
     }
 }

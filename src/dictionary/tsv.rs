@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::{Entry, Reader};
 use crate::error::{Error, Result};
-use crate::progress;
 use crate::store::Input;
 
 /// Titles and comments may stand above the header.
@@ -50,14 +49,8 @@ impl Reader for TsvReader<'_> {
         let header = header.ok_or_else(|| Error::line(self.path, 1, missing))?;
         let file = self.path.file_name().unwrap_or_default().to_string_lossy();
         let source = file.split('.').next().unwrap_or_default();
-        let mut has_warned = false;
         while input.read_line(&mut bytes)? {
-            let line = str::from_utf8(&bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-                if !std::mem::replace(&mut has_warned, true) {
-                    progress::warn(input.error("not UTF-8, so such lines are read as Windows-1252"));
-                }
-                encoding_rs::WINDOWS_1252.decode_without_bom_handling(&bytes).0
-            });
+            let line = input.decode_line(&bytes);
             let cells = cells(&line, header.separator);
             let is_blank = |cells: &[Cow<str>]| cells.iter().all(|cell| cell.trim().is_empty());
             let cell = |column: usize| cells.get(column).map_or("", |cell| cell.trim());

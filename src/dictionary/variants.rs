@@ -26,18 +26,27 @@ const SEMANTIC_TAGS: [&str; 9] = [
 ];
 
 /// The name without remarks, and with `Leukemia, Myeloid, Acute` turned into `Acute Myeloid Leukemia`.
+/// It is empty if the name is only a remark.
 pub(crate) fn natural_form(name: &str) -> String {
     let name = without_tags(name);
     let mut parts = name.split(", ").map(str::trim).filter(|part| !part.is_empty());
     let mut natural = parts.next().unwrap_or(name).to_owned();
+    // A list split at commas has remarks as names. But `NOS` and `NEC` are acronyms too.
+    if name.len() > 3 && is_remark(name) {
+        return String::new();
+    }
     // In `2-Propanol, 1-chloro-` and `Head (a, b)` the commas are not those of an inverted name.
     if name.ends_with('-') || natural.matches('(').count() != natural.matches(')').count() {
         return name.to_owned();
     }
-    for part in parts.filter(|part| !REMARKS.iter().any(|remark| part.eq_ignore_ascii_case(remark))) {
+    for part in parts.filter(|part| !is_remark(part)) {
         natural = if stays_behind(part) { format!("{natural} {part}") } else { format!("{part} {natural}") };
     }
     natural
+}
+
+fn is_remark(part: &str) -> bool {
+    REMARKS.iter().any(|remark| part.eq_ignore_ascii_case(remark))
 }
 
 fn without_tags(name: &str) -> &str {

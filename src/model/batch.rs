@@ -9,6 +9,9 @@ pub(crate) struct Packed {
 }
 
 impl Packed {
+    /// Pieces in a batch: enough for fast matrix products, and few enough to stay in the cache.
+    pub const BUDGET: usize = 1024;
+
     pub fn push(&mut self, sequence: &[u32]) {
         self.sequences.push(self.pieces.len()..self.pieces.len() + sequence.len());
         self.pieces.extend_from_slice(sequence);

@@ -13,10 +13,13 @@ use super::params::{Params, Source, Weights, indices, matrix, values};
 use super::{Packed, Tokenizer, pretrained};
 use crate::error::{AtPath, Error, Result};
 use crate::fetch::hub;
+use crate::parallel;
+use crate::progress::Bar;
 use crate::store::{FileHashes, Fingerprint, atomic};
 
 /// Names and spans are cut to this many pieces, as in the SynGen authors' experiments.
 const SPAN_PIECES: usize = 25;
+const TEXTS_PER_TASK: usize = 512;
 
 /// A model's name on the Hugging Face hub, or a folder that holds one.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -117,8 +120,24 @@ impl Encoder {
         self.tokenizer.encode(text, SPAN_PIECES.min(self.config.bert.max_position_embeddings))
     }
 
-    /// One vector of [`Self::width`] for each sequence.
-    pub fn embed(&self, batch: &Packed) -> Vec<f32> {
+    /// One vector of [`Self::width`] for each text, of length 1 if `normalize` is set. It uses all cores.
+    pub fn embed_texts(&self, texts: &[&str], normalize: bool, bar: &Bar) -> Vec<f32> {
+        let tasks: Vec<_> = texts.chunks(TEXTS_PER_TASK).collect();
+        let embed_task = |texts: &&[&str]| {
+            let batches = Packed::batches(texts.iter().map(|text| self.encode(text)), Packed::BUDGET);
+            let vectors: Vec<f32> = batches.flat_map(|batch| self.embed(&batch)).collect();
+            bar.advance(texts.len() as u64);
+            vectors
+        };
+        let mut vectors = parallel::map(&tasks, embed_task).concat();
+        for vector in vectors.chunks_mut(self.width()).filter(|_| normalize) {
+            let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+            vector.iter_mut().for_each(|value| *value /= length);
+        }
+        vectors
+    }
+
+    pub(super) fn embed(&self, batch: &Packed) -> Vec<f32> {
         values(self.pooled(&self.params, batch))
     }
 

@@ -8,17 +8,20 @@ use rayon::prelude::*;
 use super::kernels::simd::{dot, vectorised};
 use super::params::{Params, Role, Weights, matrix, values};
 use crate::error::{Error, Result};
+use crate::parallel::Teams;
 
 const BETA_1: f32 = 0.9;
 const BETA_2: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 const WEIGHT_DECAY: f32 = 0.01;
+/// Each part of a batch has its own copy of the gradients, and small parts make slow matrix products.
+const MAX_PARTS: usize = 4;
 const MAX_GRADIENT_NORM: f32 = 1.0;
 /// How much faster than pretrained weights new ones learn.
 const NEW_RATE_FACTOR: f32 = 10.0;
 
 /// A network that can be trained.
-pub(crate) trait Network {
+pub(crate) trait Network: Sync {
     fn params(&mut self) -> &mut Params;
 }
 
@@ -29,29 +32,53 @@ pub(crate) struct Learner<N> {
     pub step: usize,
     /// The running mean and mean square of each parameter's gradient. Empty for frozen ones.
     moments: Vec<[Vec<f32>; 2]>,
+    teams: Teams,
 }
 
 impl<N: Network> Learner<N> {
     pub fn new(mut network: N) -> Self {
         let size = |role, [rows, columns]: [usize; 2]| if role == Role::Frozen { 0 } else { rows * columns };
         let sizes = network.params().0.iter().map(|param| size(param.role, param.tensor.dims()));
-        Self { moments: sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect(), network, step: 0 }
+        Self {
+            moments: sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect(),
+            network,
+            step: 0,
+            teams: Teams::new(MAX_PARTS),
+        }
     }
 
-    /// Takes one step down the loss that `objective` computes from tracked weights.
-    pub(super) fn descend<T>(&mut self, rate: f32, objective: impl FnOnce(&N, &Params) -> (Tensor<1>, T)) -> Result<T> {
-        let mut tracked = self.network.params().clone();
-        for param in tracked.0.iter_mut().filter(|param| param.role != Role::Frozen) {
-            param.tensor = param.tensor.clone().autodiff().require_grad();
-        }
-        let (loss, figures) = objective(&self.network, &tracked);
-        let mut tape = loss.backward();
-        let trained = tracked.0.into_iter().map(|param| (param.role != Role::Frozen).then_some(param.tensor));
-        let gradients: Vec<_> = trained.map(|tensor| Some(values(tensor?.grad_remove(&mut tape)?))).collect();
-        // With no other owner left, the weights are updated in place.
-        drop((loss, tape));
+    /// How many parts a batch is best cut into.
+    pub fn parts(&self) -> usize {
+        self.teams.len()
+    }
 
-        let norm = vectorised!(gradients.iter().flatten().map(|gradient| dot(gradient, gradient)).sum::<f32>()).sqrt();
+    /// Takes one step down the mean of the losses that `objective` computes for the parts of a batch.
+    /// Each part gets threads of its own, which scales better than sharing every operation.
+    pub(super) fn descend<P: Sync, T: Send>(
+        &mut self,
+        parts: &[P],
+        rate: f32,
+        objective: impl Fn(&N, &Params, &P) -> (Tensor<1>, T) + Sync,
+    ) -> Result<Vec<T>> {
+        let (params, network) = (self.network.params().clone(), &self.network);
+        let differentiate = |part: &P| {
+            let mut tracked = params.clone();
+            for param in tracked.0.iter_mut().filter(|param| param.role != Role::Frozen) {
+                param.tensor = param.tensor.clone().autodiff().require_grad();
+            }
+            let (loss, figures) = objective(network, &tracked, part);
+            let mut tape = (loss / parts.len() as f32).backward();
+            let trained = tracked.0.into_iter().map(|param| (param.role != Role::Frozen).then_some(param.tensor));
+            (trained.map(|tensor| Some(values(tensor?.grad_remove(&mut tape)?))).collect::<Vec<_>>(), figures)
+        };
+        let (gradients, figures): (Vec<_>, Vec<_>) = self.teams.run(parts, differentiate).into_iter().unzip();
+        // With no other owner left, the weights are updated in place.
+        drop(params);
+        let gradients = gradients.into_iter().reduce(add).expect("a batch has a part");
+
+        let squares: Vec<f32> =
+            gradients.par_iter().flatten().map(|gradient| vectorised!(dot(gradient, gradient))).collect();
+        let norm = squares.iter().sum::<f32>().sqrt();
         if !norm.is_finite() {
             return Err(Error::Failed(format!("training diverged at step {}: lower the learning rate", self.step + 1)));
         }
@@ -99,6 +126,17 @@ impl<N: Network> Learner<N> {
         (*self.network.params(), self.moments, self.step) = (params, all_moments, step);
         Ok(())
     }
+}
+
+type Gradients = Vec<Option<Vec<f32>>>;
+
+fn add(mut sums: Gradients, more: Gradients) -> Gradients {
+    sums.par_iter_mut().zip(more).for_each(|(sum, more)| match (sum.as_mut(), more) {
+        (Some(sum), Some(more)) => sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more),
+        (None, more) => *sum = more,
+        (_, None) => {}
+    });
+    sums
 }
 
 /// AdamW in one pass over the weights. Burn's optimiser makes over a dozen, each into a new tensor.

@@ -78,9 +78,9 @@ pub(crate) struct Objective {
 }
 
 impl Learner<SpanClassifier> {
-    /// Takes one step, and returns the three terms of the loss before their weights.
-    pub fn learn(&mut self, batch: &SyngenBatch, objective: Objective, rate: f32) -> Result<[f32; 3]> {
-        self.descend(rate, |network, params| {
+    /// Takes one step, and returns each part's three terms of the loss before their weights.
+    pub fn learn(&mut self, parts: &[SyngenBatch], objective: Objective, rate: f32) -> Result<Vec<[f32; 3]>> {
+        self.descend(parts, rate, |network, params, batch| {
             let embeddings = network.encoder.pooled(params, &batch.sequences);
             let logits = network.logits(params, embeddings.clone());
             let mut loss = losses::classification(logits.clone(), matrix(batch.targets.clone(), network.type_count));

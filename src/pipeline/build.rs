@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::{Context, Plan, Report, Stage};
 use crate::annotate::{Method, Model};
+use crate::config::Pipeline;
 use crate::dictionary::{self, Dictionary};
 use crate::error::Result;
 use crate::model::Encoder;
 use crate::progress::note;
-use crate::store::atomic;
-use crate::train::{negatives, sample, syngen};
+use crate::store::{Output, atomic};
+use crate::train::{few_shot, negatives, sample, syngen};
 
 /// Runs the stale stages up to `until`, and returns the plan for what is left.
 pub(super) fn model(context: &Context, mut plan: Plan, until: Stage, report: &mut Report) -> Result<Plan> {
@@ -41,6 +42,11 @@ fn read_dictionary(Context { pipeline, output, .. }: &Context, plan: &Plan) -> R
     dictionary.save(&output.concepts(), &plan.dictionary)
 }
 
+/// The names that the model gets.
+fn model_dictionary(pipeline: &Pipeline, output: &Output) -> Result<Dictionary> {
+    Ok(few_shot(Dictionary::load(&output.concepts())?, &pipeline.train))
+}
+
 fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Result<()> {
     let train = &pipeline.train;
     let files = train.corpus.as_ref().unwrap_or(&pipeline.corpus).files()?;
@@ -53,7 +59,7 @@ fn draw_negatives(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Re
     let filter = &pipeline.train.negatives.filter;
     let source = filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
     let encoder = filter.enabled.then(|| Encoder::pretrained(source)).transpose()?;
-    let (texts, dictionary) = (sample::load(&output.sample())?, Dictionary::load(&output.concepts())?);
+    let (texts, dictionary) = (sample::load(&output.sample())?, model_dictionary(pipeline, output)?);
     let drawn = negatives::draw(&texts, &dictionary, encoder.as_ref(), &pipeline.train)?;
     let kept = drawn.iter().filter(|negative| negative.kept).count();
     note(format_args!("negatives: kept {kept} of {} spans from {} documents", drawn.len(), texts.len()));
@@ -61,18 +67,19 @@ fn draw_negatives(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Re
 }
 
 fn train(Context { pipeline, output, .. }: &Context, plan: &Plan, report: &mut Report) -> Result<()> {
-    let copy_concepts = |folder: &Path| atomic::copy(&output.concepts(), &folder.join(Model::CONCEPTS));
+    let dictionary = model_dictionary(pipeline, output)?;
+    let save_concepts = |folder: &Path| dictionary.save(&folder.join(Model::CONCEPTS), &plan.card.fingerprint());
     if plan.method == Method::Dictionary {
-        return plan.card.clone().save(&output.model(), copy_concepts);
+        return plan.card.clone().save(&output.model(), save_concepts);
     }
     let checkpoints = output.work("checkpoints");
     let checkpoint = checkpoints.join(format!("{}.safetensors", plan.card.fingerprint().0));
     let encoder = Encoder::pretrained(&pipeline.model.encoder)?;
-    let (dictionary, negatives) = (Dictionary::load(&output.concepts())?, negatives::load(&output.negatives())?);
+    let negatives = negatives::load(&output.negatives())?;
     let (classifier, summary) = syngen::train(encoder, &dictionary, negatives, &pipeline.train, &checkpoint)?;
     note(format_args!("train: {summary}"));
     plan.card.clone().save(&output.model(), |folder| {
-        copy_concepts(folder)?;
+        save_concepts(folder)?;
         classifier.save(folder)?;
         atomic::write_json(&folder.join("training.json"), &summary)
     })?;

@@ -1,63 +1,68 @@
 //! The run that `eval` needs: an up-to-date model over a gold file's documents.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
-use super::{Context, Stage};
-use crate::annotate::{Annotator, Mention, Method};
+use super::{Context, Plan, Stage};
+use crate::annotate::{Annotator, Mention, Method, Model};
 use crate::corpus::Document;
-use crate::corpus::pubtator::read_labelled;
 use crate::error::{Error, Result};
-use crate::eval::{self, Evaluation};
+use crate::eval::{AltIds, Baseline, Evaluation, Gold, Judge, Scorer};
 use crate::parallel;
 use crate::progress::{self, Bar};
 
 const DOCUMENTS_PER_TASK: usize = 8;
 
-/// Scores the pipeline's method, and the dictionary method beside it. It trains first if it must.
-pub(crate) fn evaluate(context: &Context, gold_path: &Path) -> Result<Vec<Evaluation>> {
-    let gold = read_labelled(gold_path)?;
-    let gold_types: BTreeSet<_> =
-        gold.iter().flat_map(|gold| &gold.labels).map(|label| label.entity_type.as_str()).collect();
-    let shared_types = |types: &mut dyn Iterator<Item = &String>| {
-        let types: Vec<_> = types.cloned().enumerate().collect();
-        let (shared, others): (Vec<_>, Vec<_>) =
-            types.into_iter().partition(|(_, name)| gold_types.contains(&*name.to_lowercase()));
-        if shared.is_empty() {
-            let ours: Vec<_> = others.iter().map(|(_, name)| name).collect();
-            return Err(Error::file(
-                gold_path,
-                format_args!("it has no mention of the types {ours:?}; its types are {gold_types:?}"),
-            ));
-        }
-        Ok(shared)
-    };
-    if context.pipeline.model.from.is_none() {
-        shared_types(&mut context.pipeline.entities.keys())?;
+pub(crate) struct EvalRequest<'a> {
+    pub gold: &'a Gold,
+    pub alt_ids: &'a AltIds,
+    pub scorer: Scorer,
+    pub baselines: &'a [Baseline],
+    /// How many of the commonest misses and false hits to list.
+    pub errors: usize,
+}
+
+/// Scores the pipeline's method, with the dictionary method and the requested baselines beside it.
+pub(crate) fn evaluate(context: &Context, request: &EvalRequest) -> Result<Vec<Evaluation>> {
+    let EvalRequest { gold, alt_ids, scorer, baselines, errors } = *request;
+    if scorer == Scorer::Strict && !gold.has_offsets() {
+        return Err(Error::Usage("this gold file has no offsets, so it needs `eval --scorer syngen-paper`".into()));
     }
-    let plan = context.plan(Stage::Train)?;
-    if plan.stale.contains_key(&Stage::Train) {
-        context.run(Stage::Train)?;
-    }
-    let model = context.load_model(plan.method)?;
-    let types = shared_types(&mut model.dictionary.entity_types.iter())?;
+    let (plan, model) = trained_model(context, gold)?;
+    let types = gold.shared_types(&model.dictionary.entity_types)?;
     if types.len() < model.dictionary.entity_types.len() {
         progress::note("types that the gold file does not label are left out");
     }
-    let documents: Vec<_> = gold.iter().map(|gold| gold.document.clone()).collect();
+    let judges: Vec<_> = types.iter().map(|&entity_type| Judge::new(gold, alt_ids, &model, entity_type)).collect();
     let mut methods = vec![plan.method, Method::Dictionary];
     methods.dedup();
     let mut results = Vec::new();
     for method in methods {
-        let predicted = annotate_all(&Annotator::new(&model, method, &context.pipeline.annotate), &documents);
-        results
-            .extend(types.iter().map(|(index, name)| eval::evaluate(&gold, &predicted, (*index, name), method.name())));
+        let annotator = Annotator::new(&model, method, &context.pipeline.annotate, &plan.lists)?;
+        let predicted = annotate_all(&annotator, &gold.documents);
+        results.extend(judges.iter().map(|judge| Evaluation {
+            linking_of_gold_spans: judge.link_gold_spans(&annotator),
+            ..judge.evaluate(method.name(), &predicted, scorer, errors)
+        }));
+    }
+    for baseline in baselines {
+        let predicted = baseline.annotate(&gold.documents, &model, &types, &context.pipeline.model.encoder)?;
+        results.extend(judges.iter().map(|judge| judge.evaluate(baseline.name, &predicted, scorer, errors)));
     }
     results.sort_by(|a, b| a.entity_type.cmp(&b.entity_type));
     Ok(results)
 }
 
-fn annotate_all(annotator: &Annotator, documents: &[Document]) -> Vec<Vec<Mention>> {
+/// Trains first if it must, but not for a gold file that could not score the result.
+pub(super) fn trained_model(context: &Context, gold: &Gold) -> Result<(Plan, Model)> {
+    if context.pipeline.model.from.is_none() {
+        gold.shared_types(&context.pipeline.entities.keys().cloned().collect::<Vec<_>>())?;
+    }
+    let plan = context.plan(Stage::Train)?;
+    if plan.stale.contains_key(&Stage::Train) {
+        context.run(Stage::Train)?;
+    }
+    context.load_model(plan.method).map(|model| (plan, model))
+}
+
+pub(super) fn annotate_all(annotator: &Annotator, documents: &[Document]) -> Vec<Vec<Mention>> {
     let bar = Bar::new("annotate", documents.len() as u64);
     let tasks: Vec<_> = documents.chunks(DOCUMENTS_PER_TASK).collect();
     let annotate = |documents: &&[Document]| {

@@ -6,10 +6,12 @@ mod plan;
 mod report;
 mod shard;
 mod stream;
+mod tune;
 
-pub(crate) use evaluate::evaluate;
+pub(crate) use evaluate::{EvalRequest, evaluate};
 pub(crate) use plan::{Plan, Stage};
 pub(crate) use report::Report;
+pub(crate) use tune::{Axis, Trial, TuneRequest, Tuning, tune};
 
 use crate::annotate::{Annotator, Method, Model};
 use crate::config::Pipeline;
@@ -60,7 +62,12 @@ impl<'a> Context<'a> {
         if !plan.files.work.is_empty() {
             report.timed(Stage::Annotate, |report| {
                 let model = self.load_model(plan.method)?;
-                stream::annotate(self, &plan, &Annotator::new(&model, plan.method, &self.pipeline.annotate), report)
+                stream::annotate(
+                    self,
+                    &plan,
+                    &Annotator::new(&model, plan.method, &self.pipeline.annotate, &plan.lists)?,
+                    report,
+                )
             })?;
         }
         report.consistent = report.failures.is_empty() && report.files.without_input.is_empty();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Context;
-use crate::annotate::{Card, Method, Model};
+use crate::annotate::{Card, Lists, Method, Model};
 use crate::corpus::CorpusFile;
 use crate::dictionary;
 use crate::error::Result;
@@ -41,7 +41,7 @@ pub(crate) struct Plan {
     pub(super) negatives: Fingerprint,
     /// The card that the model has, or will have.
     pub(super) card: Card,
-    pub(super) settings: Fingerprint,
+    pub(super) lists: Lists,
     /// Whether the training text must be drawn. If so, the fingerprints that depend on it are not final.
     pub(super) needs_sample: bool,
     /// Why each stale stage before `annotate` is stale.
@@ -69,10 +69,11 @@ impl Plan {
                 let card = Card::load(folder)?;
                 let method = if pipeline.model.method == Method::Dictionary { Method::Dictionary } else { card.method };
                 let dictionary = table::fingerprint(&folder.join(Model::CONCEPTS), DICTIONARY);
-                Self::with(context, until, method, dictionary.unwrap_or_else(|| card.fingerprint()), card)
+                Self::with(until, method, dictionary.unwrap_or_else(|| card.fingerprint()), card)
             }
             None => Self::for_training(context, until)?,
         };
+        plan.lists = Lists::read(&pipeline.entities)?;
         let concepts = table::fingerprint(&context.output.concepts(), DICTIONARY);
         if concepts.as_ref() != Some(&plan.dictionary) {
             let reason = if concepts.is_some() { "its files or filters changed" } else { "not read yet" };
@@ -84,7 +85,7 @@ impl Plan {
         Ok(plan)
     }
 
-    fn with(context: &Context, until: Stage, method: Method, dictionary: Fingerprint, card: Card) -> Self {
+    fn with(until: Stage, method: Method, dictionary: Fingerprint, card: Card) -> Self {
         Self {
             until,
             method,
@@ -93,7 +94,7 @@ impl Plan {
                 &card.made_from.iter().filter(|(part, _)| !part.starts_with("SynGen")).collect::<Vec<_>>(),
             ),
             card,
-            settings: Fingerprint::of(&(method, &context.pipeline.annotate)),
+            lists: Lists::default(),
             needs_sample: false,
             stale: BTreeMap::new(),
             files: Files::default(),
@@ -106,6 +107,9 @@ impl Plan {
         let existing = Card::load(&output.model()).ok();
         let dictionary = dictionary_fingerprint(context)?;
         let mut parts = vec![("method", Fingerprint::of(&method)), (DICTIONARY, dictionary.clone())];
+        if train.dictionary_fraction < 1.0 {
+            parts.push(("part of the dictionary", Fingerprint::of(&(train.dictionary_fraction, train.seed))));
+        }
         let (mut recipe, mut stored_text) = (None, None);
         if method != Method::Dictionary {
             // The paths as written, not the files that they match: a new file must not cause retraining.
@@ -126,7 +130,7 @@ impl Plan {
             ]);
         }
         let parts = parts.into_iter().map(|(part, fingerprint)| (part.to_owned(), fingerprint)).collect();
-        let mut plan = Self::with(context, until, method, dictionary, Card::new(method, parts, recipe));
+        let mut plan = Self::with(until, method, dictionary, Card::new(method, parts, recipe));
         let Some(reason) = difference(existing.as_ref(), &plan.card) else { return Ok(plan) };
         if method != Method::Dictionary
             && table::fingerprint(&output.negatives(), "negatives").as_ref() != Some(&plan.negatives)
@@ -138,17 +142,22 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The fingerprint of all that decides the mentions, beside the model.
+    pub(super) fn settings(&self, context: &Context) -> Fingerprint {
+        Fingerprint::of(&(self.method, &context.pipeline.annotate, &self.lists))
+    }
+
     fn sort_files(&self, context: &Context, corpus: Vec<CorpusFile>) -> Files {
         let output = &context.output;
         let mut orphans: BTreeSet<_> = output.committed_shards().into_iter().collect();
-        let (mut files, model) = (Files::default(), self.card.fingerprint());
+        let (mut files, model, settings) = (Files::default(), self.card.fingerprint(), self.settings(context));
         for file in corpus {
             let shard = shard_name(&file.source);
             orphans.remove(&shard);
             let reason = match Manifest::load(output, &shard) {
                 None => NEW,
                 Some(entry) if entry.fingerprints.model != model => "annotated by another model",
-                Some(entry) if entry.fingerprints.settings != self.settings => "annotated with other settings",
+                Some(entry) if entry.fingerprints.settings != settings => "annotated with other settings",
                 // A file that cannot be read is reported when its turn comes.
                 Some(entry) if context.hashes.of(&file.path).ok().as_ref() != Some(&entry.fingerprints.input) => {
                     "changed"

@@ -127,7 +127,7 @@ impl<'a> Stream<'a> {
                 let mentions = self.annotator.annotate(&documents);
                 Ok(Rows {
                     documents: rows::documents(&documents, source),
-                    mentions: annotate::rows::mentions(&documents, &mentions, self.annotator.dictionary, source),
+                    mentions: annotate::rows::mentions(&documents, &mentions, &self.annotator.model.dictionary, source),
                     keys: documents
                         .into_iter()
                         .zip(&mentions)
@@ -143,12 +143,12 @@ impl<'a> Stream<'a> {
     fn write(&self, messages: Receiver<Message<'a>>, report: &mut Report) -> Result<()> {
         let size = |(file, _): &(CorpusFile, _)| file.path.metadata().map_or(0, |metadata| metadata.len());
         let bar = Bar::new("annotate", self.plan.files.work.iter().map(size).sum());
-        let mut shard = None;
+        let (mut shard, settings) = (None, self.plan.settings(self.context));
         for message in messages {
             match message {
                 Message::Begin(file, input) => {
                     let provenance =
-                        Provenance { input, model: self.plan.card.fingerprint(), settings: self.plan.settings.clone() };
+                        Provenance { input, model: self.plan.card.fingerprint(), settings: settings.clone() };
                     shard = Some(OpenShard::new(
                         ShardWriter::create(&self.context.output, &file.source, provenance)?,
                         &file.source,

@@ -1,5 +1,6 @@
 //! Opens users' files: decompressed, and as UTF-8 without a byte order mark.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::error::{AtPath, Error, Result};
+use crate::progress;
 
 /// The most bytes in one record or line: over twenty times PubMed's largest record.
 const RECORD_LIMIT: usize = 64 << 20;
@@ -28,6 +30,7 @@ pub(crate) struct Input {
     file_bytes: Arc<AtomicU64>,
     record_bytes: usize,
     line: u64,
+    has_warned: bool,
 }
 
 impl Input {
@@ -53,6 +56,7 @@ impl Input {
             file_bytes,
             record_bytes: 0,
             line: 0,
+            has_warned: false,
         })
     }
 
@@ -76,6 +80,16 @@ impl Input {
         line.pop_if(|last| *last == b'\n');
         line.pop_if(|last| *last == b'\r');
         Ok(length > 0)
+    }
+
+    /// A line of a list or table. One that is not UTF-8 is read as Windows-1252, as spreadsheets save it.
+    pub fn decode_line<'a>(&mut self, line: &'a [u8]) -> Cow<'a, str> {
+        str::from_utf8(line).map(Cow::Borrowed).unwrap_or_else(|_| {
+            if !std::mem::replace(&mut self.has_warned, true) {
+                progress::warn(self.error("not UTF-8, so such lines are read as Windows-1252"));
+            }
+            encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0
+        })
     }
 
     /// An error at the line last read.

@@ -37,18 +37,39 @@ pub(crate) fn fold_token(tokens: &Tokens, index: usize, out: &mut Vec<u8>) {
             fold_word(token.as_bytes(), out);
         }
     } else {
-        let mut plain = String::new();
-        for c in token.nfkd().filter(|&c| !is_invisible(c) && !is_combining_mark(c)).flat_map(char::to_lowercase) {
-            match c {
-                'α'..='ω' => plain.push_str(GREEK[c as usize - 'α' as usize]),
-                'æ' | 'œ' => plain.push('e'),
-                'ø' => plain.push('o'),
-                'ß' => plain.push_str("ss"),
-                _ => plain.push(c),
-            }
-        }
-        fold_word(plain.as_bytes(), out);
+        fold_word(spell_out(token).as_bytes(), out);
     }
+}
+
+/// In lower case, without accents, and with Greek letters by their names.
+pub(super) fn spell_out(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let mut plain = String::new();
+    for c in text.nfkd().filter(|&c| !is_invisible(c) && !is_combining_mark(c)).flat_map(char::to_lowercase) {
+        match c {
+            'α'..='ω' => plain.push_str(GREEK[c as usize - 'α' as usize]),
+            'æ' | 'œ' => plain.push('e'),
+            'ø' => plain.push('o'),
+            'ß' => plain.push_str("ss"),
+            _ => plain.push(c),
+        }
+    }
+    plain
+}
+
+/// The folded words of a text with one space between them, for comparing by characters.
+pub(crate) fn fold_words(text: &str) -> Vec<u8> {
+    let (tokens, mut out) = (Tokens::new(text), Vec::new());
+    for index in (0..tokens.len()).filter(|&index| tokens.is_word(index)) {
+        fold_token(&tokens, index, &mut out);
+        if out.last().is_some_and(|&last| last != b' ') {
+            out.push(b' ');
+        }
+    }
+    out.pop();
+    out
 }
 
 fn fold_word(word: &[u8], out: &mut Vec<u8>) {
@@ -93,40 +114,13 @@ fn fold_word(word: &[u8], out: &mut Vec<u8>) {
     }
 }
 
-/// A 64-bit hash of folded text. The key of a longer span follows from its parts' keys in constant time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Key {
-    pub hash: u64,
-    scale: u64,
-}
-
-impl Key {
-    pub const EMPTY: Self = Self { hash: 0, scale: 1 };
-    const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
-
-    pub fn new(folded: &[u8]) -> Self {
-        folded.iter().fold(Self::EMPTY, |key, &byte| key.then(Self { hash: u64::from(byte) + 1, scale: Self::BASE }))
-    }
-
-    pub fn then(self, next: Self) -> Self {
-        Self {
-            hash: self.hash.wrapping_mul(next.scale).wrapping_add(next.hash),
-            scale: self.scale.wrapping_mul(next.scale),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::{Key, keys};
 
     fn key(text: &str) -> Key {
-        let tokens = Tokens::new(text);
-        (0..tokens.len()).fold(Key::EMPTY, |key, index| {
-            let mut folded = Vec::new();
-            fold_token(&tokens, index, &mut folded);
-            key.then(Key::new(&folded))
-        })
+        keys(&Tokens::new(text)).into_iter().fold(Key::EMPTY, Key::then)
     }
 
     #[test]

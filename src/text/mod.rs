@@ -1,12 +1,17 @@
-//! Tokens, sentences and normalisation: pure functions that keep offsets.
+//! Tokens, sentences, normalisation and abbreviations: pure functions that keep offsets.
 
+mod abbreviations;
+mod alignment;
 mod fold;
+mod key;
 mod offsets;
 mod sentences;
 mod tokens;
 mod words;
 
-pub(crate) use fold::{Key, fold_token};
+pub(crate) use abbreviations::{Definition, definitions};
+pub(crate) use fold::{fold_token, fold_words};
+pub(crate) use key::{Key, keys};
 pub(crate) use offsets::{ByteSpan, CharCounter, CharSpan};
 pub(crate) use tokens::{TokenSpan, Tokens};
 pub(crate) use words::{is_clause_word, is_function_word};

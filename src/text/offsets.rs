@@ -42,6 +42,19 @@ impl<'a> CharCounter<'a> {
         CharSpan { start: self.seek(span.start as usize), end: self.seek(span.end as usize) }
     }
 
+    /// The other way. Offsets past the end of the text stop there.
+    pub fn locate(&mut self, span: CharSpan) -> ByteSpan {
+        let [start, end] = [span.start, span.end].map(|chars| {
+            if (chars as usize) < self.chars {
+                (self.byte, self.chars) = (0, 0);
+            }
+            let ahead = self.text[self.byte..].char_indices().nth(chars as usize - self.chars);
+            self.seek(ahead.map_or(self.text.len(), |(offset, _)| self.byte + offset));
+            self.byte
+        });
+        ByteSpan::new(start, end)
+    }
+
     fn seek(&mut self, byte: usize) -> u32 {
         if byte >= self.byte {
             self.chars += self.text[self.byte..byte].chars().count();

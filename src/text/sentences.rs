@@ -12,9 +12,9 @@ pub(super) fn is_abbreviated(word: &str) -> bool {
     (word.len() == 1 && word.as_bytes()[0].is_ascii_alphabetic()) || ABBREVIATIONS.contains(&word)
 }
 
-/// Whether token `next` starts a new sentence.
+/// Whether token `next`, which follows a mark, starts a new sentence.
 pub(super) fn ends_before(tokens: &Tokens, next: usize) -> bool {
-    if tokens.is_word(next - 1) || tokens.is_attached(next) {
+    if tokens.is_attached(next) {
         return false;
     }
     let is_closer = matches!(tokens.get(next - 1), ")" | "]" | "\"" | "”") && tokens.is_attached(next - 1);

@@ -49,7 +49,7 @@ impl<'a> Tokens<'a> {
             let mut start = this.tokens.len();
             split(text, section, &mut this.tokens);
             for end in start + 1..=this.tokens.len() {
-                if end == this.tokens.len() || sentences::ends_before(&this, end) {
+                if end == this.tokens.len() || !this.is_word(end - 1) && sentences::ends_before(&this, end) {
                     this.sentences.push(TokenSpan::new(start, end));
                     start = end;
                 }
@@ -62,6 +62,7 @@ impl<'a> Tokens<'a> {
         self.tokens.len()
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> &'a str {
         self.tokens[index].span.of(self.text)
     }
@@ -99,6 +100,13 @@ impl<'a> Tokens<'a> {
         self.bytes(span).of(self.text)
     }
 
+    /// The tokens that a span touches.
+    pub fn covering(&self, span: ByteSpan) -> Option<TokenSpan> {
+        let start = self.tokens.partition_point(|token| token.span.end <= span.start);
+        let end = self.tokens.partition_point(|token| token.span.start < span.end);
+        (start < end).then_some(TokenSpan::new(start, end))
+    }
+
     pub fn sentence_of(&self, token: usize) -> usize {
         self.sentences.partition_point(|sentence| sentence.end <= token)
     }
@@ -110,24 +118,37 @@ pub(super) fn is_invisible(c: char) -> bool {
 }
 
 fn split(text: &str, section: ByteSpan, tokens: &mut Vec<Token>) {
-    let mut in_word = false;
-    for (offset, c) in section.of(text).char_indices() {
-        let start = section.start as usize + offset;
-        let span = ByteSpan::new(start, start + c.len_utf8());
+    let text = &text[..section.end as usize];
+    let (mut start, mut in_word) = (section.start as usize, false);
+    while let Some(c) = text[start..].chars().next() {
+        let mut end = start + c.len_utf8();
         if c.is_ascii_alphanumeric() || (!c.is_ascii() && (c.is_alphanumeric() || in_word && is_combining_mark(c))) {
+            end += text.as_bytes()[end..].iter().take_while(|&&byte| IS_ASCII_WORD[usize::from(byte)]).count();
             match tokens.last_mut() {
-                Some(word) if in_word => word.span.end = span.end,
-                _ => tokens.push(Token { span, is_word: true }),
+                Some(word) if in_word => word.span.end = end as u32,
+                _ => tokens.push(Token { span: ByteSpan::new(start, end), is_word: true }),
             }
-            in_word = true;
+            in_word = text.as_bytes().get(end) != Some(&b' ');
+            end += usize::from(!in_word);
         } else if !is_invisible(c) {
             in_word = false;
             if !c.is_whitespace() && !c.is_control() {
-                tokens.push(Token { span, is_word: false });
+                tokens.push(Token { span: ByteSpan::new(start, end), is_word: false });
             }
         }
+        start = end;
     }
 }
+
+/// One look-up is faster than three comparisons that the processor cannot predict.
+const IS_ASCII_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
 
 #[cfg(test)]
 mod tests {
@@ -168,6 +189,7 @@ mod tests {
                 let span = counter.convert(tokens.tokens[index].span);
                 let slice: String = chars[span.start as usize..span.end as usize].iter().collect();
                 prop_assert_eq!(slice, tokens.get(index));
+                prop_assert_eq!(tokens.covering(counter.locate(span)), Some(TokenSpan::new(index, index + 1)));
             }
             let covered: Vec<_> = tokens.sentences.iter().flat_map(|sentence| sentence.range()).collect();
             prop_assert_eq!(covered, (0..tokens.len()).collect::<Vec<_>>());

@@ -7,6 +7,7 @@ pub(crate) mod sample;
 mod settings;
 pub(crate) mod syngen;
 
+pub(crate) use names::few_shot;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 pub(crate) use settings::TrainSettings;

@@ -4,8 +4,23 @@ use foldhash::{HashMap, HashSet};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, RngExt};
 
+use super::TrainSettings;
 use crate::dictionary::{Dictionary, natural_form};
 use crate::text::is_function_word;
+
+/// The dictionary with the share of each type's names that `train.dictionary_fraction` asks for, and at least one.
+pub(crate) fn few_shot(mut dictionary: Dictionary, settings: &TrainSettings) -> Dictionary {
+    let mut rng = super::rng(settings.seed, "fraction", 0);
+    for concepts in dictionary.concepts.chunk_by_mut(|a, b| a.entity_type == b.entity_type) {
+        let count: usize = concepts.iter().map(|concept| concept.names.len()).sum();
+        let kept = ((count as f64 * settings.dictionary_fraction).round() as usize).max(1);
+        let mut keep: Vec<_> = (0..count).map(|position| position < kept).collect();
+        keep.shuffle(&mut rng);
+        concepts.iter_mut().for_each(|concept| concept.names.retain(|_| keep.pop() == Some(true)));
+    }
+    dictionary.concepts.retain(|concept| !concept.names.is_empty());
+    dictionary
+}
 
 /// Each concept's distinct names in natural word order, grouped by type.
 pub(super) struct Names {
@@ -22,7 +37,9 @@ impl Names {
             let mut seen = HashSet::default();
             let mut names: Vec<_> = concept.names.iter().map(|name| natural_form(&name.text)).collect();
             // An uncased encoder could not tell the name `WAS` from the word.
-            names.retain(|name| !is_function_word(&name.to_lowercase()) && seen.insert(name.to_lowercase()));
+            names.retain(|name| {
+                !name.is_empty() && !is_function_word(&name.to_lowercase()) && seen.insert(name.to_lowercase())
+            });
             if by_type.len() > 1 {
                 seen.into_iter().for_each(|name| shared.entry(name).or_default().push(concept.entity_type));
             }
@@ -31,7 +48,6 @@ impl Names {
             }
         }
         shared.retain(|_, types| types.iter().any(|&other| other != types[0]));
-        by_type.iter_mut().for_each(|concepts: &mut Vec<_>| concepts.shrink_to_fit());
         Self { by_type, shared }
     }
 

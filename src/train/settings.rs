@@ -17,6 +17,9 @@ pub(crate) struct TrainSettings {
     pub documents: usize,
     /// Decides everything random.
     pub seed: u64,
+    /// The share of the dictionary's names that the model gets, for few-shot experiments.
+    #[schemars(range(min = 0, max = 1))]
+    pub dictionary_fraction: f64,
     /// The least time between two checkpoints. It changes no result.
     pub checkpoint_seconds: u64,
     pub negatives: NegativeSettings,
@@ -98,6 +101,7 @@ impl Default for TrainSettings {
             corpus: None,
             documents: 10_000,
             seed: 1,
+            dictionary_fraction: 1.0,
             checkpoint_seconds: 60,
             negatives: NegativeSettings::default(),
             syngen: SyngenSettings::default(),

@@ -77,9 +77,9 @@ pub(crate) fn train(
     let bar = Bar::new("train", (steps - learner.step) as u64);
     let (started, mut saved, mut recent) = (Instant::now(), Instant::now(), Vec::new());
     while learner.step < steps {
-        let batch = batch(&learner.network, &names, &negatives, train, learner.step);
-        recent.push(learner.learn(&batch, objective, settings.learning_rate * schedule(learner.step, steps))?);
-        summary.pieces += batch.sequences.piece_count();
+        let parts = batches(&learner.network, &names, &negatives, train, learner.step, learner.parts());
+        recent.extend(learner.learn(&parts, objective, settings.learning_rate * schedule(learner.step, steps))?);
+        summary.pieces += parts.iter().map(|part| part.sequences.piece_count()).sum::<usize>();
         if learner.step % steps.div_ceil(CURVE_POINTS) == 0 || learner.step == steps {
             let point = Point::mean(learner.step, &std::mem::take(&mut recent), objective);
             bar.set_message(format!("loss {:.3}", point.loss));
@@ -102,40 +102,45 @@ fn schedule(step: usize, steps: usize) -> f32 {
     (progress / WARM_UP_SHARE).min((1.0 - progress) / (1.0 - WARM_UP_SHARE))
 }
 
-fn batch(
+/// One step's examples, in up to `parts` parts.
+fn batches(
     network: &SpanClassifier,
     names: &Names,
     negatives: &[String],
     train: &TrainSettings,
     step: usize,
-) -> SyngenBatch {
+    parts: usize,
+) -> Vec<SyngenBatch> {
     let (settings, mut rng) = (&train.syngen, rng(train.seed, "batch", step));
-    let mut batch = SyngenBatch::default();
-    let name_count = 2 * settings.pairs;
-    while batch.sequences.len() < name_count {
-        let (entity_type, name, synonym) = names.draw(&mut rng);
-        let position = batch.sequences.len();
-        let synonym = synonym.filter(|_| position + 1 < name_count);
-        batch.triplets.extend(synonym.map(|_| [position, position + 1, name_count + position]));
-        for name in [name].into_iter().chain(synonym) {
-            batch.sequences.push(&network.encoder.encode(name));
-            batch.targets.extend(names.targets(entity_type, name));
+    let used = step * 2 * settings.pairs * settings.negatives_per_name;
+    let mut negatives = negatives.iter().cycle().skip(used % negatives.len());
+    let part = |index| {
+        let mut batch = SyngenBatch::default();
+        let name_count = 2 * ((settings.pairs + index) / parts);
+        while batch.sequences.len() < name_count {
+            let (entity_type, name, synonym) = names.draw(&mut rng);
+            let position = batch.sequences.len();
+            let synonym = synonym.filter(|_| position + 1 < name_count);
+            batch.triplets.extend(synonym.map(|_| [position, position + 1, name_count + position]));
+            for name in [name].into_iter().chain(synonym) {
+                batch.sequences.push(&network.encoder.encode(name));
+                batch.targets.extend(names.targets(entity_type, name));
+            }
         }
-    }
-    let negative_count = name_count * settings.negatives_per_name;
-    for negative in negatives.iter().cycle().skip(step * negative_count % negatives.len()).take(negative_count) {
-        batch.sequences.push(&network.encoder.encode(negative));
-    }
-    batch.targets.resize(batch.sequences.len() * network.type_count, 0.0);
-    let noise =
-        (0..name_count * network.encoder.width()).map(|_| settings.noise * rng.sample::<f32, _>(StandardNormal));
-    batch.noise = noise.collect();
-    batch
+        for negative in negatives.by_ref().take(name_count * settings.negatives_per_name) {
+            batch.sequences.push(&network.encoder.encode(negative));
+        }
+        batch.targets.resize(batch.sequences.len() * network.type_count, 0.0);
+        let noise = (0..name_count * network.encoder.width()).map(|_| rng.sample::<f32, _>(StandardNormal));
+        batch.noise = noise.map(|value| settings.noise * value).collect();
+        batch
+    };
+    (0..parts).map(part).filter(|batch| batch.sequences.len() > 0).collect()
 }
 
 fn validate(network: &SpanClassifier, names: &[(usize, String)], negatives: &[String]) -> Validation {
     let texts = names.iter().map(|(_, name)| name).chain(negatives);
-    let batches = Packed::batches(texts.map(|text| network.encoder.encode(text)), 1024);
+    let batches = Packed::batches(texts.map(|text| network.encoder.encode(text)), Packed::BUDGET);
     let scores: Vec<f32> = batches.flat_map(|batch| network.probabilities(&batch)).collect();
     let mut scores = scores.chunks(network.type_count);
     Validation {

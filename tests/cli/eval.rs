@@ -35,3 +35,57 @@ fn a_gold_file_of_other_types_is_refused_before_training() {
     project.call("eval", &["--gold", "gold.txt"]).expect(1, "its types are {\"species\"}");
     assert!(!project.path("out").exists());
 }
+
+#[test]
+fn linking_errors_and_unseen_mentions_are_reported() {
+    let project = Project::new();
+    project.write(
+        "gold.txt",
+        "1|t|gout, gout, asthma, hearts failing\n1\t0\t4\tgout\tDisease\tOMIM:33\n1\t20\t34\thearts failing\tDisease\t2\n",
+    );
+    project.write("alt.tsv", "id\talt_id\nD:3\tOMIM:33\n");
+    let result = |more: &[&str]| {
+        project.call("eval", &[&["--gold", "gold.txt", "--json"], more].concat()).json()["results"][0].take()
+    };
+    assert_eq!(result(&[])["linking"]["correct"], 0);
+    let result = result(&["--alt-ids", "alt.tsv"]);
+    assert_eq!(result["linking"]["f1"], 50.0);
+    assert_eq!(result["recall_outside_dictionary"], json!({"percent": 0.0, "correct": 0, "total": 1}));
+    assert_eq!(result["linking_of_gold_spans"]["percent"], 100.0);
+    assert_eq!(result["misses"], json!([{"text": "hearts failing", "count": 1}]));
+    assert_eq!(result["false_hits"], json!([{"text": "asthma", "count": 1}, {"text": "gout", "count": 1}]));
+}
+
+#[test]
+fn each_baseline_finds_what_its_measure_allows() {
+    let project = Project::with_encoder();
+    project.write(
+        "gold.txt",
+        "1|t|colitis; Colitis; bronchittis\n1\t0\t7\t\tDisease\n1\t9\t16\t\tDisease\n1\t18\t29\t\tDisease\n",
+    );
+    let arguments = [
+        "--gold",
+        "gold.txt",
+        "--json",
+        "model.method=dictionary",
+        "--baselines",
+        "cased,uncased,tfidf:0.6,edit,embedding:0.999",
+    ];
+    let results = project.call("eval", &arguments).json()["results"].take();
+    let correct: Vec<_> =
+        results.as_array().unwrap().iter().map(|result| result["ner"]["correct"].as_u64().unwrap()).collect();
+    assert_eq!(correct, [2, 1, 2, 3, 3, 2]);
+}
+
+#[test]
+fn the_papers_sentences_need_the_papers_scorer() {
+    let project = Project::new();
+    project.write(
+        "gold.jsonl",
+        "{\"src\": \"gout or mumps .\", \"tgt\": \"mumps [EOS]\"}\n{\"src\": \"No .\", \"tgt\": \" [EOS]\"}\n",
+    );
+    project.call("eval", &["--gold", "gold.jsonl"]).expect(2, "--scorer syngen-paper");
+    let result =
+        &project.call("eval", &["--gold", "gold.jsonl", "--json", "--scorer", "syngen-paper"]).json()["results"][0];
+    assert_eq!((&result["ner"]["precision"], &result["ner"]["recall"]), (&json!(50.0), &json!(0.0)));
+}

@@ -3,8 +3,10 @@
 mod corpus;
 mod eval;
 mod hub;
+mod linking;
 mod real_data;
 mod reruns;
 mod support;
 mod training;
+mod tune;
 mod umls;

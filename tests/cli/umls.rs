@@ -63,3 +63,13 @@ fn a_packed_release_or_a_broken_row_says_what_is_wrong() {
     project.write("umls/MRCONSO.RRF", format!("{NAMES}C4|ENG|\n"));
     project.run(&[&source("")]).expect(1, "MRCONSO.RRF: line 7: expected 18 fields");
 }
+
+#[test]
+fn a_sources_own_ids_replace_the_cuis_that_have_one() {
+    let project = project();
+    project.write("umls/MRCONSO.RRF", NAMES);
+    project.write("corpus/a.xml", pubmed(&[(1, "Bronchial asthma, Sjögren syndrome")]));
+    project.run(&[&source("ids_from: MSH")]).ok();
+    assert_eq!(project.mentions(&["concept_id", "concept_name"]), ["MESH:D01|Asthma", "UMLS:C2|Sjögren syndrome"]);
+    project.run(&[&source("ids_from: MESH")]).expect(1, "no row has that SAB");
+}

@@ -1,6 +1,7 @@
 //! The UMLS Metathesaurus: names from MRCONSO, semantic types from MRSTY.
 
 mod rrf;
+mod source_ids;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use super::{DictionarySource, Entry, Reader};
 use crate::error::{AtPath, Result};
 use crate::progress;
 use rrf::Table;
+use source_ids::SourceIds;
 
 /// MRCONSO is joined in pieces, so that memory follows the names kept and not the release.
 const JOIN_ROWS: usize = 1_000_000;
@@ -73,11 +75,15 @@ impl Reader for UmlsReader<'_> {
 
     fn read(&self, emit: &mut dyn FnMut(Entry)) -> Result<()> {
         let (wanted, last_typed) = self.read_types()?;
+        let ids = self.settings.ids_from.as_ref().map(|source| SourceIds::read(&self.names, source)).transpose()?;
         let mut flush = |entries: &mut Vec<Entry>| {
             if let Some(wanted) = &wanted {
                 semi_join(entries, wanted).at(&self.settings.path)?;
             }
-            entries.drain(..).for_each(&mut *emit);
+            for mut entry in entries.drain(..) {
+                ids.iter().for_each(|ids| ids.apply(&mut entry));
+                emit(entry);
+            }
             Ok(())
         };
         let (mut entries, mut last_named) = (Vec::new(), String::new());

@@ -1,0 +1,18 @@
+# The chemicals of BC5CDR, without labels. docs/accuracy.md says what SYNGEN_DATA must hold.
+version: 1
+output: ../../out/benchmarks/bc5cdr-chemical
+
+corpus:
+  paths: ${SYNGEN_DATA}/gold/bc5cdr/test.pubtator.gz
+
+entities:
+  chemical:
+    dictionary: ${SYNGEN_DATA}/dictionaries/chemical.tsv.gz
+
+model:
+  method: dictionary
+
+train:
+  corpus: # Only the text is read, never the labels.
+    - ${SYNGEN_DATA}/text/unlabelled.pubtator.gz
+    - ${SYNGEN_DATA}/gold/*/train.pubtator.gz

@@ -1,0 +1,18 @@
+# The NCBI disease corpus, without labels. docs/accuracy.md says what SYNGEN_DATA must hold.
+version: 1
+output: ../../out/benchmarks/ncbi
+
+corpus:
+  paths: ${SYNGEN_DATA}/gold/ncbi/test.pubtator.gz
+
+entities:
+  disease:
+    dictionary: ${SYNGEN_DATA}/dictionaries/disease-2012.tsv.gz
+
+model:
+  method: dictionary
+
+train:
+  corpus: # Only the text is read, never the labels.
+    - ${SYNGEN_DATA}/text/unlabelled.pubtator.gz
+    - ${SYNGEN_DATA}/gold/*/train.pubtator.gz

@@ -1,0 +1,18 @@
+# Species-800, without labels. docs/accuracy.md says what SYNGEN_DATA must hold.
+version: 1
+output: ../../out/benchmarks/s800
+
+corpus:
+  paths: ${SYNGEN_DATA}/gold/s800/test.pubtator.gz
+
+entities:
+  species:
+    dictionary: ${SYNGEN_DATA}/dictionaries/species.tsv.gz
+
+model:
+  method: dictionary
+
+train:
+  corpus: # Only the text is read, never the labels.
+    - ${SYNGEN_DATA}/text/unlabelled.pubtator.gz
+    - ${SYNGEN_DATA}/gold/*/train.pubtator.gz

@@ -1,0 +1,169 @@
+//! The dictionary-based baselines of Fu et al. (2023). Each takes a span for a mention if it is
+//! similar enough to a name as published. None knows abbreviations.
+
+use std::str::FromStr;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::annotate::{Candidate, Evidence, Extraction, Lattice, Mention, Model, extract};
+use crate::corpus::Document;
+use crate::dictionary::{ConceptId, Link};
+use crate::error::Result;
+use crate::model::{Encoder, EncoderSource, nearest};
+use crate::parallel;
+use crate::progress::Bar;
+use crate::text::{TokenSpan, Tokens};
+
+const MAX_WORDS: usize = 10;
+/// Edit distance is measured to the names of this many concepts, the nearest by TF-IDF.
+const EDIT_CANDIDATES: usize = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Cased,
+    Uncased,
+    Tfidf,
+    Edit,
+    Embedding,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Baseline {
+    pub name: &'static str,
+    kind: Kind,
+    /// The least similarity of a mention.
+    threshold: f32,
+}
+
+impl Baseline {
+    pub const ALL: [Self; 5] = [
+        Self { name: "cased", kind: Kind::Cased, threshold: 1.0 },
+        Self { name: "uncased", kind: Kind::Uncased, threshold: 1.0 },
+        Self { name: "tfidf", kind: Kind::Tfidf, threshold: 0.85 },
+        Self { name: "edit", kind: Kind::Edit, threshold: 0.9 },
+        Self { name: "embedding", kind: Kind::Embedding, threshold: 0.92 },
+    ];
+
+    /// Each document's mentions of the given types.
+    pub fn annotate(
+        self,
+        documents: &[Document],
+        model: &Model,
+        types: &[usize],
+        encoder: &EncoderSource,
+    ) -> Result<Vec<Vec<Mention>>> {
+        let texts: Vec<_> = documents.iter().map(Document::tokens).collect();
+        let spans: Vec<_> = texts.iter().map(|tokens| self.spans(tokens)).collect();
+        let slices = texts.iter().zip(&spans).flat_map(|(tokens, spans)| spans.iter().map(|&span| tokens.slice(span)));
+        let mut seen = HashSet::default();
+        let distinct: Vec<&str> = slices.filter(|text| seen.insert(*text)).collect();
+        let mut candidates = vec![Vec::new(); documents.len()];
+        for &entity_type in types {
+            let links = distinct.iter().copied().zip(self.links(&distinct, model, entity_type, encoder)?);
+            let links: HashMap<_, _> = links
+                .filter_map(|(text, link)| Some((text, link.filter(|link| link.score >= self.threshold)?)))
+                .collect();
+            for ((tokens, spans), candidates) in texts.iter().zip(&spans).zip(&mut candidates) {
+                candidates.extend(spans.iter().filter_map(|&span| {
+                    let link = *links.get(tokens.slice(span))?;
+                    Some(Candidate {
+                        span,
+                        entity_type,
+                        score: link.score,
+                        evidence: Evidence::Dictionary,
+                        link: Some(link),
+                    })
+                }));
+            }
+        }
+        let decode = |(tokens, candidates): (&Tokens, _)| {
+            extract(candidates, Extraction::Score).into_iter().map(|c| c.into_mention(tokens)).collect()
+        };
+        Ok(texts.iter().zip(candidates).map(decode).collect())
+    }
+
+    /// Plain matching tries all spans. The costlier measures try the ones that SynGen would.
+    fn spans(self, tokens: &Tokens) -> Vec<TokenSpan> {
+        let ranges = |count: usize| {
+            (0..count).flat_map(move |start| (start + 1..=count.min(start + MAX_WORDS)).map(move |end| start..end))
+        };
+        if matches!(self.kind, Kind::Cased | Kind::Uncased) {
+            return ranges(tokens.len()).map(|range| TokenSpan::new(range.start, range.end)).collect();
+        }
+        let lattice = Lattice::new(tokens, MAX_WORDS);
+        ranges(lattice.len()).filter_map(|words| lattice.span(&words)).collect()
+    }
+
+    /// Each text's most similar concept.
+    fn links(
+        self,
+        texts: &[&str],
+        model: &Model,
+        entity_type: usize,
+        encoder: &EncoderSource,
+    ) -> Result<Vec<Option<Link>>> {
+        let concepts = (0..).zip(&model.dictionary.concepts).filter(|(_, concept)| concept.entity_type == entity_type);
+        let (owners, names): (Vec<ConceptId>, Vec<&str>) =
+            concepts.flat_map(|(id, concept)| concept.names.iter().map(move |name| (id, name.text.as_str()))).unzip();
+        Ok(match self.kind {
+            Kind::Cased | Kind::Uncased => {
+                let key = |text: &str| {
+                    let tokens = Tokens::new(text);
+                    let spaced = (0..tokens.len()).map(|index| tokens.get(index)).collect::<Vec<_>>().join(" ");
+                    if self.kind == Kind::Cased { spaced } else { spaced.to_lowercase() }
+                };
+                let index: HashMap<_, _> = names.iter().map(|name| key(name)).zip(owners).rev().collect();
+                texts.iter().map(|text| index.get(&key(text)).map(|&concept| Link { concept, score: 1.0 })).collect()
+            }
+            Kind::Tfidf => parallel::map(texts, |text| model.linker(entity_type).best(text)),
+            Kind::Edit => parallel::map(texts, |text| self.by_edit_distance(text, model, entity_type)),
+            Kind::Embedding => {
+                let (encoder, bar) =
+                    (Encoder::pretrained(encoder)?, Bar::new("embed", (names.len() + texts.len()) as u64));
+                let [keys, queries] = [&names, texts].map(|texts| encoder.embed_texts(texts, true, &bar));
+                let cosine = |(name, distance): (usize, f32)| {
+                    Some(Link { concept: owners[name], score: 1.0 - distance * distance / 2.0 })
+                };
+                nearest(&queries, &keys, encoder.width()).into_iter().map(cosine).collect()
+            }
+        })
+    }
+
+    /// The similarity is one minus the Levenshtein distance over the longer length, in lower case.
+    fn by_edit_distance(self, text: &str, model: &Model, entity_type: usize) -> Option<Link> {
+        let lower = text.to_lowercase();
+        let is_close_in_length =
+            |name: &&str| name.len().min(text.len()) as f32 >= self.threshold * name.len().max(text.len()) as f32 - 2.0;
+        let candidates = model.linker(entity_type).nearest(text, EDIT_CANDIDATES).into_iter().rev();
+        let links = candidates.flat_map(|Link { concept, .. }| {
+            let names = model
+                .dictionary
+                .concept(concept)
+                .names
+                .iter()
+                .map(|name| name.text.as_str())
+                .filter(is_close_in_length);
+            let lower = &lower;
+            names.map(move |name| Link {
+                concept,
+                score: strsim::normalized_levenshtein(lower, &name.to_lowercase()) as f32,
+            })
+        });
+        links.max_by(|a, b| a.score.total_cmp(&b.score))
+    }
+}
+
+impl FromStr for Baseline {
+    type Err = String;
+
+    /// A name, or `name:threshold`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, threshold) = text.split_once(':').map_or((text, None), |(name, threshold)| (name, Some(threshold)));
+        let names = || format!("the baselines are {}", Self::ALL.map(|baseline| baseline.name).join(", "));
+        let baseline = Self::ALL.into_iter().find(|baseline| baseline.name == name).ok_or_else(names)?;
+        let threshold = threshold
+            .map_or(Some(baseline.threshold), |text| text.parse().ok())
+            .filter(|value| (0.0..=1.0).contains(value));
+        Ok(Self { threshold: threshold.ok_or("the threshold must be a number from 0 to 1")?, ..baseline })
+    }
+}

@@ -1,0 +1,198 @@
+//! The figures of one method on one entity type.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::gold::Answers;
+use super::{AltIds, Gold, Scorer, lenient};
+use crate::annotate::{Annotator, Mention, Model};
+use crate::corpus::pubtator::Label;
+use crate::text::{ByteSpan, CharCounter};
+
+/// Micro-averaged percentages.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Score {
+    pub precision: f64,
+    pub recall: f64,
+    pub f1: f64,
+    pub gold: usize,
+    pub predicted: usize,
+    pub correct: usize,
+    #[serde(skip)]
+    pub unrounded_f1: f64,
+}
+
+fn rounded(percent: f64) -> f64 {
+    format!("{percent:.1}").parse().expect("a printed number parses")
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+impl Score {
+    /// `correct` of the predictions are right, and `found` of the gold items are predicted.
+    pub(super) fn new(correct: usize, predicted: usize, found: usize, gold: usize) -> Self {
+        let unrounded_f1 = percent(2 * correct * found, correct * gold + found * predicted);
+        let (precision, recall) = (rounded(percent(correct, predicted)), rounded(percent(found, gold)));
+        Self { precision, recall, f1: rounded(unrounded_f1), gold, predicted, correct, unrounded_f1 }
+    }
+
+    fn of_sets<T: Ord>(gold: &BTreeSet<T>, predicted: &BTreeSet<T>) -> Self {
+        let correct = gold.intersection(predicted).count();
+        Self::new(correct, predicted.len(), correct, gold.len())
+    }
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Share {
+    pub percent: f64,
+    pub correct: usize,
+    pub total: usize,
+}
+
+impl Share {
+    /// `None` if there is nothing to count.
+    fn of(outcomes: impl IntoIterator<Item = bool>) -> Option<Self> {
+        let (correct, total) = outcomes
+            .into_iter()
+            .fold((0, 0), |(correct, total), is_right| (correct + usize::from(is_right), total + 1));
+        (total > 0).then(|| Self { percent: rounded(percent(correct, total)), correct, total })
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Counted {
+    pub text: String,
+    pub count: usize,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Evaluation {
+    pub entity_type: String,
+    pub method: String,
+    pub scorer: Scorer,
+    pub ner: Score,
+    /// Of each document's set of concepts. `None` if the gold has no ids.
+    pub linking: Option<Score>,
+    /// Strict recall on gold mentions that are no name of the dictionary, even when folded.
+    pub recall_outside_dictionary: Option<Share>,
+    /// How often the linker, given a gold span, picks one of its concepts.
+    pub linking_of_gold_spans: Option<Share>,
+    pub misses: Vec<Counted>,
+    pub false_hits: Vec<Counted>,
+}
+
+/// A document's position, and a span of its text.
+type Place = (usize, ByteSpan);
+
+/// The gold of one entity type, ready to score predictions against.
+pub(crate) struct Judge<'a> {
+    gold: &'a Gold,
+    alt_ids: &'a AltIds,
+    model: &'a Model,
+    entity_type: usize,
+    labels: BTreeMap<Place, Vec<&'a str>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(gold: &'a Gold, alt_ids: &'a AltIds, model: &'a Model, entity_type: usize) -> Self {
+        let name = model.dictionary.entity_types[entity_type].to_lowercase();
+        let mut labels: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        if let Answers::Labels(all) = &gold.answers {
+            for (position, (document, all)) in gold.documents.iter().zip(all).enumerate() {
+                let mut counter = CharCounter::new(&document.text);
+                for Label { span, concept_ids, .. } in all.iter().filter(|label| label.entity_type == name) {
+                    labels
+                        .entry((position, counter.locate(*span)))
+                        .or_default()
+                        .extend(concept_ids.iter().flat_map(|id| alt_ids.main(id)));
+                }
+            }
+        }
+        Self { gold, alt_ids, model, entity_type, labels }
+    }
+
+    /// `predicted` has each document's mentions. `errors` is how many of the commonest to list.
+    pub fn evaluate(&self, method: &str, predicted: &[Vec<Mention>], scorer: Scorer, errors: usize) -> Evaluation {
+        let mentions =
+            predicted.iter().enumerate().flat_map(|(position, all)| all.iter().map(move |mention| (position, mention)));
+        let mentions = mentions.filter(|(_, mention)| mention.entity_type == self.entity_type);
+        let gold: BTreeSet<Place> = self.labels.keys().copied().collect();
+        let spans: BTreeSet<Place> = mentions.clone().map(|(position, mention)| (position, mention.span)).collect();
+        let gold_concepts: BTreeSet<_> =
+            self.labels.iter().flat_map(|(place, ids)| ids.iter().map(|&id| (place.0, id))).collect();
+        let links = mentions.filter_map(|(position, mention)| Some((position, mention.link?.concept)));
+        let concepts = links.flat_map(|(position, concept)| self.ids(concept).map(move |id| (position, id))).collect();
+        let outside =
+            gold.iter().filter(|&&place| self.model.matcher().lookup(self.text(place), self.entity_type).is_none());
+        let errors = if self.gold.has_offsets() { errors } else { 0 };
+        Evaluation {
+            entity_type: self.model.dictionary.entity_types[self.entity_type].clone(),
+            method: method.to_owned(),
+            scorer,
+            ner: match scorer {
+                Scorer::Strict => Score::of_sets(&gold, &spans),
+                Scorer::SyngenPaper => self.lenient(&gold, &spans),
+            },
+            linking: (!gold_concepts.is_empty()).then(|| Score::of_sets(&gold_concepts, &concepts)),
+            recall_outside_dictionary: Share::of(outside.map(|place| spans.contains(place))),
+            linking_of_gold_spans: None,
+            misses: self.commonest(gold.difference(&spans), errors),
+            false_hits: self.commonest(spans.difference(&gold), errors),
+        }
+    }
+
+    /// Gold mentions without an id are left out. A mention that gets no concept counts as wrong.
+    pub fn link_gold_spans(&self, annotator: &Annotator) -> Option<Share> {
+        let labels: Vec<_> = self.labels.iter().filter(|(_, ids)| !ids.is_empty()).collect();
+        Share::of(labels.chunk_by(|a, b| a.0.0 == b.0.0).flat_map(|labels| {
+            let tokens = self.gold.documents[labels[0].0.0].tokens();
+            let spans: Vec<_> = labels.iter().map(|((_, span), _)| tokens.covering(*span)).collect();
+            let typed: Vec<_> = spans.iter().flatten().map(|&span| (span, self.entity_type)).collect();
+            let mut links = annotator.link_spans(&tokens, &typed).into_iter();
+            labels.iter().zip(spans).map(move |((_, ids), span)| {
+                let link = span.and_then(|_| links.next().flatten());
+                link.is_some_and(|link| self.ids(link.concept).any(|id| ids.contains(&id)))
+            })
+        }))
+    }
+
+    fn ids(&self, concept: crate::dictionary::ConceptId) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.alt_ids.main(&self.model.dictionary.concept(concept).id)
+    }
+
+    fn text(&self, (position, span): Place) -> &'a str {
+        span.of(&self.gold.documents[position].text)
+    }
+
+    fn lenient(&self, gold: &BTreeSet<Place>, predicted: &BTreeSet<Place>) -> Score {
+        let texts = |places: &BTreeSet<Place>, position, within: ByteSpan| {
+            let from = |start| (position, ByteSpan { start, end: 0 });
+            places.range(from(within.start)..from(within.end)).map(|&place| self.text(place)).collect()
+        };
+        let mut sentences = Vec::new();
+        for (position, document) in self.gold.documents.iter().enumerate() {
+            if let Answers::Strings(strings) = &self.gold.answers {
+                let whole = ByteSpan::new(0, document.text.len());
+                sentences
+                    .push([strings[position].iter().map(String::as_str).collect(), texts(predicted, position, whole)]);
+            } else {
+                let tokens = document.tokens();
+                let spans = tokens.sentences.iter().map(|&sentence| tokens.bytes(sentence));
+                sentences.extend(spans.map(|within| [gold, predicted].map(|places| texts(places, position, within))));
+            }
+        }
+        lenient::score(sentences)
+    }
+
+    fn commonest<'p>(&self, places: impl Iterator<Item = &'p Place>, count: usize) -> Vec<Counted> {
+        let mut counts = BTreeMap::new();
+        places.for_each(|&place| *counts.entry(self.text(place)).or_insert(0) += 1);
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|&(_, count)| Reverse(count));
+        counts.into_iter().take(count).map(|(text, count)| Counted { text: text.to_owned(), count }).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! How naturally a short form's characters fall on a long form's words: the cheapest alignment in order.
+
+use super::fold::spell_out;
+use super::{TokenSpan, Tokens, is_function_word};
+
+/// The costs of where a character falls. A word's first letter is free.
+const NEXT_LETTER: f32 = 0.3;
+const LATER_LETTER: f32 = 0.6;
+const INSIDE_NEW_WORD: f32 = 1.4;
+/// The costs of what is passed over.
+const CONTENT_WORD: f32 = 1.0;
+const MINOR_WORD: f32 = 0.2;
+const COMMA: f32 = 0.8;
+/// Added for each content word after the last one that has a character.
+const TRAILING_WORD: f32 = 0.5;
+/// A long form seldom starts with a function word, or in the middle of a compound.
+const WEAK_START: f32 = 0.7;
+/// The cost that is accepted, and how much more for each character of the short form.
+const ALLOWANCE: f32 = 0.6;
+const ALLOWANCE_PER_CHARACTER: f32 = 0.55;
+/// Longer texts are no long forms, and would take quadratic time.
+const MAX_LETTERS: usize = 400;
+
+#[derive(Clone, Copy)]
+struct Letter {
+    byte: u8,
+    token: usize,
+    is_initial: bool,
+    /// The cost of passing over all tokens before this one's, and with it.
+    skipped_before: f32,
+    skipped_after: f32,
+}
+
+/// The token at which the long form of `short` starts, if it ends where `window` does.
+pub(super) fn start_of_long_form(short: &str, tokens: &Tokens, window: TokenSpan) -> Option<usize> {
+    let is_plural =
+        short.len() > 2 && short.strip_suffix('s').is_some_and(|one| one.ends_with(|c: char| !c.is_lowercase()));
+    let mut wanted = spell_out(&short[..short.len() - usize::from(is_plural)]).into_bytes();
+    wanted.retain(u8::is_ascii_alphanumeric);
+    let (letters, total) = letters(tokens, window);
+    let letters = &letters[letters.len().saturating_sub(MAX_LETTERS)..];
+    align(&wanted, letters, total, tokens).or_else(|| {
+        // Numbers may be spelt out, or stand elsewhere: `type 1 neurofibromatosis (NF1)`.
+        let without_digits: Vec<_> = wanted.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect();
+        (without_digits.len() >= 2 && without_digits.len() < wanted.len())
+            .then(|| align(&without_digits, letters, total, tokens))?
+    })
+}
+
+fn letters(tokens: &Tokens, window: TokenSpan) -> (Vec<Letter>, f32) {
+    let (mut letters, mut skipped) = (Vec::new(), 0.0);
+    for token in window.range() {
+        let (text, skipped_before) = (tokens.get(token), skipped);
+        skipped += match text {
+            "," | "(" | "[" if !(tokens.is_attached(token) && tokens.is_attached(token + 1)) => COMMA,
+            _ if !tokens.is_word(token) => continue,
+            _ if tokens.is_possessive(token) => 0.0,
+            _ if text.len() <= 2 || is_function_word(text) => MINOR_WORD,
+            _ => CONTENT_WORD,
+        };
+        let mut previous = None;
+        for byte in spell_out(text).into_bytes().into_iter().filter(u8::is_ascii_alphanumeric) {
+            let is_initial = previous.is_none_or(|previous: u8| previous.is_ascii_digit() != byte.is_ascii_digit());
+            letters.push(Letter { byte, token, is_initial, skipped_before, skipped_after: skipped });
+            previous = Some(byte);
+        }
+    }
+    (letters, skipped)
+}
+
+fn align(wanted: &[u8], letters: &[Letter], total: f32, tokens: &Tokens) -> Option<usize> {
+    let places = |byte: u8| letters.iter().enumerate().filter(move |(_, letter)| letter.byte == byte);
+    let start_cost = |token| {
+        let is_weak = is_function_word(tokens.get(token))
+            || tokens.is_attached(token)
+                && token >= 2
+                && tokens.get(token - 2).len() > 2
+                && tokens.is_hyphen(token - 1);
+        if is_weak { WEAK_START } else { 0.0 }
+    };
+    // For each place of the latest character: the least cost of getting there, and the start that gives it.
+    let starts = places(*wanted.first()?).filter(|(_, letter)| letter.is_initial);
+    let mut paths: Vec<_> = starts.map(|(place, letter)| (place, start_cost(letter.token), letter.token)).collect();
+    let cheapest = |a: &(usize, f32, usize), b: &(usize, f32, usize)| a.1.total_cmp(&b.1).then(b.2.cmp(&a.2));
+    for &byte in &wanted[1..] {
+        let extend = |(place, letter): (usize, &Letter)| {
+            let step = |&(from, cost, start): &(usize, f32, usize)| {
+                let is_same_word = letters[from].token == letter.token;
+                let passed = if is_same_word { 0.0 } else { letter.skipped_before - letters[from].skipped_after };
+                let placed = match (letter.is_initial, is_same_word) {
+                    (true, _) => 0.0,
+                    (false, true) if from + 1 == place => NEXT_LETTER,
+                    (false, true) => LATER_LETTER,
+                    (false, false) => INSIDE_NEW_WORD,
+                };
+                (place, cost + passed + placed, start)
+            };
+            paths.iter().take_while(|path| path.0 < place).map(step).min_by(cheapest)
+        };
+        paths = places(byte).filter_map(extend).collect();
+    }
+    let finish = |(place, cost, start): (usize, f32, usize)| {
+        (place, cost + (total - letters[place].skipped_after) * (1.0 + TRAILING_WORD), start)
+    };
+    let (_, cost, start) = paths.into_iter().map(finish).min_by(cheapest)?;
+    let allowance = if wanted.len() == 1 { 0.1 } else { ALLOWANCE + ALLOWANCE_PER_CHARACTER * wanted.len() as f32 };
+    (cost <= allowance).then_some(start)
+}

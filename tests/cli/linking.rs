@@ -1,0 +1,80 @@
+use crate::support::{Project, pubmed};
+
+const TERMS: &str = "id\tname\nD:1\tWilson disease\nD:2\tCystic fibrosis\nD:3\tAlzheimer disease\nD:3\tAD\nD:3\tALZ\nD:4\tCOPD\n\
+                     D:5\tvon Hippel-Lindau disease\nD:5\tVHL\nS:1\tEscherichia coli\nS:1\tBacterium coli\nS:2\tEntamoeba coli\n";
+
+fn mentions(text: &str, settings: &[&str]) -> Vec<String> {
+    let project = Project::new();
+    project.write("terms.tsv", TERMS);
+    project.write("corpus/a.xml", pubmed(&[(1, text)]));
+    project.run(settings).ok();
+    project.mentions(&["mention", "concept_id", "evidence"])
+}
+
+#[test]
+fn every_use_of_a_short_form_gets_its_long_forms_concept() {
+    let text = "WD in CF. Wilson disease (WD) and CF (cystic fibrosis). Two WDs.";
+    let expected = [
+        "WD|D:1|abbreviation",
+        "CF|D:2|abbreviation",
+        "Wilson disease|D:1|dictionary",
+        "WD|D:1|abbreviation",
+        "CF|D:2|abbreviation",
+        "cystic fibrosis|D:2|dictionary",
+        "WDs|D:1|abbreviation",
+    ];
+    assert_eq!(mentions(text, &[]), expected);
+    assert_eq!(mentions(text, &["annotate.abbreviations=false"]).len(), 2);
+}
+
+#[test]
+fn an_acronym_matches_unless_it_is_defined_as_something_else() {
+    assert_eq!(mentions("ALZ is common.", &[]), ["ALZ|D:3|dictionary"]);
+    assert_eq!(mentions("The active landing zone (ALZ). ALZ is common.", &[]), [""; 0]);
+    assert_eq!(mentions("In von Hippel-Lindau (VHL) families", &[]), ["VHL|D:5|abbreviation"]);
+    assert_eq!(mentions("chronic obstructive pulmonary disease (COPD)", &[]), ["COPD|D:4|abbreviation"]);
+}
+
+#[test]
+fn the_rest_of_the_document_settles_doubtful_names() {
+    assert_eq!(mentions("In AD 79", &[]), [""; 0]);
+    assert_eq!(mentions("AD, or Alzheimer's disease", &[])[0], "AD|D:3|dictionary");
+    assert_eq!(mentions("E. coli", &[]), ["E. coli|S:1|dictionary"]);
+    assert_eq!(mentions("E. coli is Entamoeba coli", &[])[0], "E. coli|S:2|dictionary");
+}
+
+#[test]
+fn allowed_names_are_linked_by_similarity_or_not_at_all() {
+    let (text, allow) = ("fibrosis cystica, AD and scurvy", "entities.disease.allow=[fibrosis cystica, AD, scurvy]");
+    assert_eq!(
+        mentions(text, &[allow]),
+        ["fibrosis cystica|D:2|dictionary", "AD|D:3|dictionary", "scurvy|null|dictionary"]
+    );
+    assert_eq!(mentions(text, &[allow, "annotate.link_threshold=0.99"])[0], "fibrosis cystica|null|dictionary");
+}
+
+#[test]
+fn a_block_list_annotates_again_without_retraining() {
+    let project = Project::with_encoder();
+    let settings = ["annotate.max_words=1", "annotate.link_threshold=0.01", "entities.disease.block_files=block.txt"];
+    project.write("block.txt", "# nothing yet\n");
+    project.run(&settings).ok();
+    assert!(project.mentions(&["mention", "concept_id"])[1].starts_with("pancreitis|D:"));
+    project.write("block.txt", "\u{feff}Colitis\r\n\r\nPANCREITIS\r\n");
+    project.run(&settings).ok();
+    assert_eq!(project.stages(), ["annotate"]);
+    assert!(project.mentions(&["mention"]).is_empty());
+}
+
+#[test]
+fn a_fraction_of_the_dictionary_depends_on_the_seed() {
+    let project = Project::with_encoder();
+    let names = |seed| {
+        project.run(&["model.method=dictionary", "train.dictionary_fraction=0.25", seed]).ok();
+        project.rows("out/model/concepts.parquet", &["name"])
+    };
+    let first = names("train.seed=1");
+    assert_eq!((first.len(), project.rows("out/concepts.parquet", &["name"]).len()), (3, 12));
+    assert_ne!(first, names("train.seed=2"));
+    assert_eq!(first, names("train.seed=1"));
+}

@@ -44,7 +44,7 @@ def evaluate(name: str, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("split", choices=["dev", "test"])
+    parser.add_argument("split", choices=["train", "dev", "test"])
     parser.add_argument("--method", help="default: each pipeline's own")
     parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
     parser.add_argument("--baselines", metavar="NAMES", help="as for eval, such as cased,uncased")

@@ -7,7 +7,7 @@ use crate::text::{Definition, TokenSpan, Tokens, definitions};
 
 /// A document's abbreviations, and where it uses them.
 #[derive(Default)]
-pub(super) struct Glossary {
+pub(crate) struct Glossary {
     pub definitions: Vec<Definition>,
     /// Each use of a short form, in order, with the definition that holds there.
     pub uses: Vec<(TokenSpan, usize)>,

@@ -1,12 +1,15 @@
 //! The steps from a document to its mentions, for every method.
 
 use super::abbreviations::Glossary;
+use super::joint::JointScorer;
 use super::lists::ListMatcher;
 use super::scorer::SpanScorer;
-use super::{AnnotateSettings, Candidate, Evidence, Lists, Mention, Method, Model, extract};
+use super::{AnnotateSettings, Candidate, Evidence, Lists, Mention, Method, Model, Trained, extract, phrases};
 use crate::corpus::Document;
 use crate::dictionary::Link;
 use crate::error::Result;
+use crate::parallel;
+use crate::progress::Bar;
 use crate::text::{Definition, TokenSpan, Tokens};
 
 /// How many mentions back the end of a long form is looked for.
@@ -15,9 +18,15 @@ const NEARBY_MENTIONS: usize = 32;
 const CONFIRMING_CONCEPTS: usize = 5;
 const CONFIRMING_SIMILARITY: f32 = 0.5;
 
+enum Scorer<'a> {
+    None,
+    Syngen(SpanScorer<'a>),
+    Joint(JointScorer<'a>),
+}
+
 pub(crate) struct Annotator<'a> {
     pub model: &'a Model,
-    scorer: Option<SpanScorer<'a>>,
+    scorer: Scorer<'a>,
     lists: ListMatcher,
     settings: &'a AnnotateSettings,
 }
@@ -25,25 +34,54 @@ pub(crate) struct Annotator<'a> {
 impl<'a> Annotator<'a> {
     /// With [`Method::Dictionary`], a model's network is left unused.
     pub fn new(model: &'a Model, method: Method, settings: &'a AnnotateSettings, lists: &Lists) -> Result<Self> {
-        let classifier = model.classifier.as_ref().filter(|_| method != Method::Dictionary);
-        let scorer =
-            classifier.map(|classifier| SpanScorer::new(classifier, model.score_cache(settings.cache_spans), settings));
+        let scorer = match &model.trained {
+            Trained::Syngen(classifier) if method != Method::Dictionary => {
+                Scorer::Syngen(SpanScorer::new(classifier, model.score_cache(settings.cache_spans), settings))
+            }
+            Trained::Joint(joint) if method != Method::Dictionary => {
+                Scorer::Joint(JointScorer::new(model, joint, settings))
+            }
+            _ => Scorer::None,
+        };
         Ok(Self { model, scorer, lists: ListMatcher::new(lists, &model.dictionary.entity_types)?, settings })
     }
 
     /// How much text makes a batch: enough to fill the network's batches, and little enough to share between cores.
     pub fn batch_bytes(&self) -> usize {
-        if self.scorer.is_some() { 12 << 10 } else { 256 << 10 }
+        if matches!(self.scorer, Scorer::None) { 256 << 10 } else { 12 << 10 }
     }
 
     /// Each document's mentions, in order of their starts.
     pub fn annotate(&self, documents: &[Document]) -> Vec<Vec<Mention>> {
         let texts: Vec<Tokens> = documents.iter().map(Document::tokens).collect();
+        let glossaries: Vec<_> = texts.iter().map(|tokens| self.glossary(tokens)).collect();
         let scored = match &self.scorer {
-            Some(scorer) => scorer.candidates(&texts),
-            None => vec![Vec::new(); texts.len()],
+            Scorer::None => vec![Vec::new(); texts.len()],
+            Scorer::Syngen(scorer) => scorer.candidates(&texts),
+            Scorer::Joint(scorer) => scorer.candidates(&texts, &glossaries),
         };
-        texts.iter().zip(scored).map(|(tokens, scored)| self.decide(tokens, scored)).collect()
+        texts
+            .iter()
+            .zip(&glossaries)
+            .zip(scored)
+            .map(|((tokens, glossary), scored)| self.decide(tokens, glossary, scored))
+            .collect()
+    }
+
+    /// The same for any number of documents, on all cores and with a progress bar.
+    pub fn annotate_all(&self, documents: &[Document], label: &str) -> Vec<Vec<Mention>> {
+        let bytes = |documents: &[Document]| documents.iter().map(|document| document.text.len()).sum::<usize>();
+        let (bar, mut filled) = (Bar::new(label, bytes(documents) as u64), 0);
+        let is_full = |document: &Document| {
+            filled = if filled >= self.batch_bytes() { 0 } else { filled } + document.text.len();
+            filled >= self.batch_bytes()
+        };
+        let annotate = |batch: &&[Document]| {
+            let mentions = self.annotate(batch);
+            bar.advance(bytes(batch) as u64);
+            mentions
+        };
+        parallel::map(&documents.split_inclusive(is_full).collect::<Vec<_>>(), annotate).concat()
     }
 
     /// The concepts of spans whose types are known, as they would be linked if they had been found.
@@ -56,11 +94,20 @@ impl<'a> Annotator<'a> {
         if self.settings.abbreviations { Glossary::new(tokens) } else { Glossary::default() }
     }
 
-    fn decide(&self, tokens: &Tokens, mut candidates: Vec<Candidate>) -> Vec<Mention> {
-        let (glossary, is_blocked) = (self.glossary(tokens), self.lists.blocker(tokens));
+    fn decide(&self, tokens: &Tokens, glossary: &Glossary, mut candidates: Vec<Candidate>) -> Vec<Mention> {
+        let is_blocked = self.lists.blocker(tokens);
         if self.matches_names() {
-            let matches = self.model.matcher().find(tokens).into_iter();
-            candidates.extend(matches.filter(|found| !found.is_doubtful).map(Candidate::from));
+            let matcher = self.model.matcher();
+            for name in matcher.find(tokens).into_iter().filter(|found| !found.is_doubtful).map(Candidate::from) {
+                candidates.push(name);
+                candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
+            }
+            candidates.extend(phrases::with_short_forms(
+                tokens,
+                glossary,
+                matcher,
+                self.model.dictionary.entity_types.len(),
+            ));
         }
         // What a defined short form means is up to its definition alone.
         candidates.retain(|candidate| !glossary.uses_in(candidate.span).any(|(at, _)| at == candidate.span));
@@ -69,6 +116,11 @@ impl<'a> Annotator<'a> {
         let mut chosen = extract(candidates, self.settings.extraction);
         for candidate in chosen.iter_mut().filter(|candidate| candidate.link.is_none()) {
             candidate.link = self.link(&glossary.expand(tokens, candidate.span), candidate.entity_type);
+        }
+        // The joint model's similarity of 0 marks a concept that it chose by context, which stands.
+        if matches!(self.scorer, Scorer::Joint(_)) {
+            let is_far = |link: &mut Link| link.score > 0.0 && link.score < self.settings.link_threshold;
+            chosen.iter_mut().for_each(|candidate| _ = candidate.link.take_if(is_far));
         }
         if !glossary.definitions.is_empty() {
             let meanings: Vec<_> =
@@ -113,7 +165,7 @@ impl<'a> Annotator<'a> {
     }
 
     fn matches_names(&self) -> bool {
-        self.settings.exact_matches || self.scorer.is_none()
+        self.settings.exact_matches || matches!(self.scorer, Scorer::None)
     }
 
     /// An exact name's concept, or else the nearest one if it is near enough.

@@ -8,8 +8,9 @@ use std::sync::{Mutex, OnceLock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::JointModel;
 use super::cache::ScoreCache;
-use crate::dictionary::{Dictionary, Linker, Matcher};
+use crate::dictionary::{Dictionary, Link, Linker, Matcher};
 use crate::error::{AtPath, Error, Result};
 use crate::model::SpanClassifier;
 use crate::store::{FORMAT_VERSION, Fingerprint, atomic};
@@ -24,6 +25,9 @@ pub(crate) enum Method {
     /// An encoder learns to tell names from other text, and so finds names that the dictionary lacks.
     #[default]
     Syngen,
+    /// An encoder reads each sentence, and chooses spans and their concepts together. It learns from
+    /// `train.gold`, or else from text that the two methods above label.
+    Joint,
 }
 
 impl Method {
@@ -31,6 +35,7 @@ impl Method {
         match self {
             Self::Dictionary => "dictionary",
             Self::Syngen => "syngen",
+            Self::Joint => "joint",
         }
     }
 }
@@ -49,12 +54,13 @@ pub(crate) struct Card {
 }
 
 impl Card {
-    pub fn new(method: Method, made_from: BTreeMap<String, Fingerprint>, sample_recipe: Option<Fingerprint>) -> Self {
+    pub fn new(method: Method, made_from: &BTreeMap<&str, Fingerprint>, sample_recipe: Option<Fingerprint>) -> Self {
+        let made_from = made_from.iter().map(|(&part, fingerprint)| (part.to_owned(), fingerprint.clone())).collect();
         Self { format_version: FORMAT_VERSION, method, made_from, sample_recipe, files: BTreeMap::new() }
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(&self.made_from)
+        Fingerprint::of(&(self.method, &self.made_from))
     }
 
     /// Fails unless the folder holds a whole model that this version can read.
@@ -81,7 +87,7 @@ impl Card {
     }
 
     /// Replaces `folder` with the files that `fill` writes, and this card.
-    pub fn save(mut self, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    fn save(mut self, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         atomic::replace_folder(folder, |folder| {
             fill(folder)?;
             for entry in fs::read_dir(folder).at(folder)? {
@@ -93,10 +99,17 @@ impl Card {
     }
 }
 
+/// What a method has beside the dictionary.
+pub(crate) enum Trained {
+    Nothing,
+    Syngen(SpanClassifier),
+    Joint(JointModel),
+}
+
 /// A model in memory. Its indexes are built when they are first needed.
 pub(crate) struct Model {
     pub dictionary: Dictionary,
-    pub classifier: Option<SpanClassifier>,
+    pub trained: Trained,
     matcher: OnceLock<Matcher>,
     linkers: Vec<OnceLock<Linker>>,
     scores: OnceLock<Mutex<ScoreCache>>,
@@ -108,12 +121,35 @@ impl Model {
     /// Loads as much of the model as `method` needs.
     pub fn load(folder: &Path, method: Method) -> Result<Self> {
         let dictionary = Dictionary::load(&folder.join(Self::CONCEPTS))?;
-        let classifier = match method {
-            Method::Dictionary => None,
-            Method::Syngen => Some(SpanClassifier::load(folder, dictionary.entity_types.len())?),
+        let trained = match method {
+            Method::Dictionary => Trained::Nothing,
+            Method::Syngen => Trained::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len())?),
+            Method::Joint => Trained::Joint(JointModel::load(folder, &dictionary)?),
         };
+        Ok(Self::new(dictionary, trained))
+    }
+
+    pub fn new(dictionary: Dictionary, trained: Trained) -> Self {
         let linkers = dictionary.entity_types.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { dictionary, classifier, matcher: OnceLock::new(), linkers, scores: OnceLock::new() })
+        Self { dictionary, trained, matcher: OnceLock::new(), linkers, scores: OnceLock::new() }
+    }
+
+    /// Replaces `folder`. `training` goes beside the model, for people to read.
+    pub fn save(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<()> {
+        card.clone().save(folder, |folder| {
+            self.dictionary.save(&folder.join(Self::CONCEPTS), &card.fingerprint())?;
+            training.map_or(Ok(()), |training| atomic::write_json(&folder.join("training.json"), training))?;
+            match &self.trained {
+                Trained::Nothing => Ok(()),
+                Trained::Syngen(classifier) => classifier.encoder.save(folder),
+                Trained::Joint(joint) => joint.save(folder),
+            }
+        })
+    }
+
+    /// The ids in the gold labels that it learnt from, if it did.
+    pub fn gold_ids(&self) -> Option<&[String]> {
+        if let Trained::Joint(joint) = &self.trained { joint.card.gold_ids.as_deref() } else { None }
     }
 
     pub fn matcher(&self) -> &Matcher {
@@ -122,6 +158,17 @@ impl Model {
 
     pub fn linker(&self, entity_type: usize) -> &Linker {
         self.linkers[entity_type].get_or_init(|| Linker::new(&self.dictionary, entity_type))
+    }
+
+    /// Up to `count` concepts by their dictionary scores, best first. A name in any of its forms scores 1.
+    pub fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Link> {
+        let mut links = self.linker(entity_type).nearest(text, count);
+        if let Some(concept) = self.matcher().lookup(text, entity_type) {
+            links.retain(|link| link.concept != concept);
+            links.insert(0, Link { concept, score: 1.0 });
+            links.truncate(count);
+        }
+        links
     }
 
     /// Scores depend on no setting, so all annotators of a model share them.

@@ -49,6 +49,12 @@ impl<'a> Lattice<'a> {
         self.words.len()
     }
 
+    /// All spans, by their first and then their last word.
+    pub fn spans(&self) -> impl Iterator<Item = TokenSpan> {
+        let from = |start| (start + 1..).map(move |end| start..end).take_while(|words| self.reaches(words));
+        (0..self.len()).flat_map(from).filter_map(|words| self.span(&words))
+    }
+
     /// Whether the words are in one phrase and few enough. If not, neither is any range around them.
     pub fn reaches(&self, words: &Range<usize>) -> bool {
         let (Some(first), Some(last)) = (self.words.get(words.start), self.words.get(words.end - 1)) else {
@@ -102,9 +108,7 @@ mod tests {
 
     fn spans(text: &str) -> Vec<&str> {
         let tokens = Tokens::new(text);
-        let lattice = Lattice::new(&tokens, 4);
-        let ranges = (0..lattice.len()).flat_map(|start| (1..=4).map(move |length| start..start + length));
-        ranges.filter_map(|words| lattice.span(&words)).map(|span| tokens.bytes(span).of(text)).collect()
+        Lattice::new(&tokens, 4).spans().map(|span| tokens.bytes(span).of(text)).collect()
     }
 
     #[test]

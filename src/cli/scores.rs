@@ -35,6 +35,14 @@ pub(super) fn evaluations(results: &[Evaluation]) -> String {
         "gold spans linked",
     ];
     let mut text = layout(&header, &results.iter().map(row).collect::<Vec<_>>());
+    for Evaluation { entity_type, method, linking_seen, linking_unseen, .. } in results {
+        if linking_seen.or(*linking_unseen).is_some() {
+            let [seen, unseen] = [linking_seen, linking_unseen].map(|score| figure(score.map(|score| score.f1)));
+            text += &format!(
+                "\n{entity_type}, {method}: linking F1 is {seen} for concepts seen in training, {unseen} for unseen ones"
+            );
+        }
+    }
     // The first result of each type is that of the pipeline's own method.
     for Evaluation { entity_type, method, misses, false_hits, .. } in
         results.chunk_by(|a, b| a.entity_type == b.entity_type).map(|same| &same[0])

@@ -70,6 +70,9 @@ impl Pipeline {
         let json = check::to_json(&root, &schema::strict(), "")?;
         let pipeline: Self = serde_json::from_value(json).map_err(|error| wrong(&error))?;
         if pipeline.model.from.is_none() {
+            if pipeline.model.method == Method::Syngen && !pipeline.train.gold.is_empty() {
+                return Err(wrong(&"`syngen` cannot learn from `train.gold`: set `model.method` to joint"));
+            }
             if pipeline.entities.is_empty() {
                 return Err(wrong(&"`entities` must name a type with a dictionary, unless `model.from` is set"));
             }

@@ -5,7 +5,7 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
 use super::document::Citation;
-use super::xml::skip_content;
+use super::xml::Skipper;
 use super::{Document, Reader, Record};
 use crate::error::{Error, Result};
 use crate::store::Input;
@@ -75,13 +75,19 @@ pub(super) struct PubmedReader {
     xml: quick_xml::Reader<Input>,
     buffer: Vec<u8>,
     parser: Parser,
+    skipper: Skipper,
 }
 
 type Parsed<T> = std::result::Result<T, String>;
 
 impl PubmedReader {
     pub fn new(input: Input) -> Self {
-        Self { xml: quick_xml::Reader::from_reader(input), buffer: Vec::new(), parser: Parser::default() }
+        Self {
+            xml: quick_xml::Reader::from_reader(input),
+            buffer: Vec::new(),
+            parser: Parser::default(),
+            skipper: Skipper::default(),
+        }
     }
 
     fn parse_record(&mut self) -> Parsed<Option<Record>> {
@@ -94,7 +100,9 @@ impl PubmedReader {
                 Event::Start(element) => {
                     parser.open(&element)?;
                     if parser.places.last() == Some(&Place::Ignored) {
-                        skip_content(&mut self.xml.stream(), element.name().0).map_err(|error| error.to_string())?;
+                        self.skipper
+                            .skip_content(&mut self.xml.stream(), element.name().0)
+                            .map_err(|error| error.to_string())?;
                     }
                     None
                 }

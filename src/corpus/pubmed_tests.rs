@@ -86,9 +86,10 @@ fn errors_name_the_place_and_the_cause() {
 
 #[test]
 fn unread_elements_may_nest_and_hold_comments_but_must_close() {
-    let unread = "<List><List><A/></List><!-- </List> --></List><List><A>x</A></List>";
+    let unread = "<List>first</List><List><List><A/></List><!-- </List> --></List><List><A>x</A></List>";
     assert_eq!(only_document(set(&format!("{unread}<ArticleTitle>T</ArticleTitle>"), "")).text, "T");
-    let two_records = set("<List>", "").replace("</PubmedArticleSet>", "") + &set("<List></List>", "")[18..];
+    let two_records =
+        set("<List>first</List><List>", "").replace("</PubmedArticleSet>", "") + &set("<List></List>", "")[18..];
     assert!(error(two_records).contains("line 3: in PMID 7"));
 }
 

@@ -104,7 +104,7 @@ fn label(line: &str, length: usize) -> Result<Option<Label>, String> {
     let [_, _, end, _, kind, ..] = cells[..] else {
         return Err("a mention needs an id, a start, an end, its text and a type".into());
     };
-    let end = end.parse().ok().filter(|&end| start < end && end as usize <= length);
+    let end = end.parse().ok().filter(|&end| start <= end && end as usize <= length);
     let end = end.ok_or_else(|| format!("{start}..{} is not a span of a text of {length} characters", cells[2]))?;
     let kind = kind.trim().to_lowercase();
     let ids = cells.get(5).unwrap_or(&"").split(['|', '+', ',']).map(str::trim);

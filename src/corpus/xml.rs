@@ -2,23 +2,35 @@
 
 use std::io::{self, BufRead};
 
-/// Moves to the end tag of the element `name`, whose start tag has just been read.
-///
-/// Authors and references are most of a record, and parsing them would take most of the time.
-/// Unless the content is in the buffer and its tags plainly balance, nothing is skipped, and the
-/// parser reads it as usual. So a missing end tag cannot swallow the next record.
-pub(super) fn skip_content(input: &mut impl BufRead, name: &str) -> io::Result<()> {
-    let buffer = input.fill_buf()?;
-    if let Some(length) = memchr::memchr(b'<', buffer).filter(|&at| buffer.get(at + 1) == Some(&b'/')) {
-        input.consume(length);
-        return Ok(());
+use foldhash::HashMap;
+use memchr::memmem::Finder;
+
+/// More kinds of element than this are parsed as usual.
+const MAX_NAMES: usize = 256;
+
+/// Skips the content of elements that a reader does not need. Authors and references are most of
+/// a record, and parsing them would take most of the time.
+#[derive(Default)]
+pub(super) struct Skipper {
+    end_tags: HashMap<String, Finder<'static>>,
+}
+
+impl Skipper {
+    /// Moves to the end tag of the element `name`, whose start tag has just been read.
+    ///
+    /// Unless the content is in the buffer and its tags plainly balance, nothing is skipped, and the
+    /// parser reads it as usual. So a missing end tag cannot swallow the next record.
+    pub fn skip_content(&mut self, input: &mut impl BufRead, name: &str) -> io::Result<()> {
+        let buffer = input.fill_buf()?;
+        match self.end_tags.get(name).map(|end_tag| end_tag.find(buffer)) {
+            Some(Some(length)) if is_balanced(&buffer[..length]) => input.consume(length),
+            None if self.end_tags.len() < MAX_NAMES => {
+                self.end_tags.insert(name.to_owned(), Finder::new(&format!("</{name}>")).into_owned());
+            }
+            _ => {}
+        }
+        Ok(())
     }
-    let is_end_tag = |&at: &usize| buffer[..at].ends_with(b"</") && buffer.get(at + name.len()) == Some(&b'>');
-    let length = memchr::memmem::find_iter(buffer, name).find(is_end_tag).map_or(0, |at| at - 2);
-    if is_balanced(&buffer[..length]) {
-        input.consume(length);
-    }
-    Ok(())
 }
 
 /// Whether as many elements close as open, with no comment or CDATA to mislead the count.

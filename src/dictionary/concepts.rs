@@ -15,6 +15,11 @@ use crate::store::{Fingerprint, schema};
 /// A position in [`Dictionary::concepts`].
 pub(crate) type ConceptId = u32;
 
+/// An id without its prefix. Gold corpora write `D001249` where dictionaries write `MESH:D001249`.
+pub(crate) fn bare_id(id: &str) -> &str {
+    id.trim().rsplit(':').next().unwrap_or(id)
+}
+
 pub(crate) struct Dictionary {
     /// Sorted. Elsewhere a type is its position here.
     pub entity_types: Vec<String>,
@@ -79,6 +84,25 @@ impl Builder {
 impl Dictionary {
     pub fn concept(&self, id: ConceptId) -> &Concept {
         &self.concepts[id as usize]
+    }
+
+    pub fn find(&self, entity_type: usize, id: &str) -> Option<ConceptId> {
+        let position = self
+            .concepts
+            .binary_search_by(|concept| (concept.entity_type, concept.id.as_str()).cmp(&(entity_type, id)));
+        position.ok().map(|position| position as ConceptId)
+    }
+
+    /// Adds rows of a type, an id and a name. Concepts' positions change.
+    pub fn with_names(self, rows: &[(usize, String, String)], source: &str) -> Self {
+        let mut builder = Builder::default();
+        for Concept { entity_type, id, names } in self.concepts {
+            builder.types.entry(self.entity_types[entity_type].clone()).or_default().insert(id, names);
+        }
+        for (entity_type, id, name) in rows {
+            builder.add(&self.entity_types[*entity_type], id, name.clone(), false, source);
+        }
+        builder.finish()
     }
 
     pub fn name_count(&self) -> usize {

@@ -1,15 +1,15 @@
 //! The forms in which a name is matched, and how strictly.
 
 use super::concepts::Concept;
-use super::{Dictionary, natural_form};
-use crate::text::{Key, TokenSpan, Tokens, fold_words, is_function_word};
-use foldhash::{HashMap, HashSet};
+use super::natural_form;
+use crate::text::{Key, TokenSpan, Tokens, is_function_word};
 
 /// Which spellings of a folded name count. Case is all that tells `WAS` from `was`, and `cat` from `CAT`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Case {
     /// The hash of the name's letters and digits as written.
     Exact(u64),
+    /// A word, unless it is short and written as an acronym would be.
     NotUpper,
     Any,
 }
@@ -32,6 +32,9 @@ pub(super) enum Origin {
     Doubtful,
 }
 
+/// `LEAD` may be an acronym, but `ASTHMA` is a word in a title.
+const LONGEST_DOUBTFUL_WORD: usize = 4;
+
 /// Endings of Greek and Latin nouns, and those of their plurals.
 const PLURALS: [(&str, &str); 8] = [
     ("sis", "ses"),
@@ -47,7 +50,7 @@ const PLURALS: [(&str, &str); 8] = [
 const ADJECTIVES: [(&str, &str); 9] = [
     ("ia", "ic"),
     ("osis", "otic"),
-    ("esia", "etic"),
+    ("inesia", "inetic"),
     ("itis", "itic"),
     ("pathy", "pathic"),
     ("trophy", "trophic"),
@@ -55,10 +58,6 @@ const ADJECTIVES: [(&str, &str); 9] = [
     ("ension", "ensive"),
     ("psy", "ptic"),
 ];
-
-/// A class word ends the names of at least this many concepts, and of one in this many.
-const CLASS_CONCEPTS: usize = 200;
-const CLASS_SHARE: usize = 20;
 
 /// Calls `emit` with each form of one of the concept's names.
 pub(super) fn expand(name: &str, concept: &Concept, mut emit: impl FnMut(&str, Case, Origin)) {
@@ -98,39 +97,19 @@ pub(super) fn expand(name: &str, concept: &Concept, mut emit: impl FnMut(&str, C
         && rest.split(' ').next().is_some_and(is_latin)
     {
         add(&format!("{}. {rest}", &genus[..1]), Origin::ShortenedGenus);
+        add(&format!("{}. {rest}", &genus[..2]), Origin::Derived);
     }
-}
-
-/// The words that end the names of so many concepts of their type that they name a class, and no
-/// concept: `syndrome`, `acid`. They are folded, each with its type.
-pub(super) fn class_words(dictionary: &Dictionary) -> HashSet<(usize, Vec<u8>)> {
-    let mut found = HashSet::default();
-    for concepts in dictionary.concepts.chunk_by(|a, b| a.entity_type == b.entity_type) {
-        let mut counts: HashMap<String, usize> = HashMap::default();
-        for concept in concepts {
-            let heads = concept.names.iter().filter_map(|name| Some(name.text.rsplit_once(' ')?.1.to_lowercase()));
-            heads.collect::<HashSet<_>>().into_iter().for_each(|head| *counts.entry(head).or_default() += 1);
-        }
-        let least = CLASS_CONCEPTS.max(concepts.len() / CLASS_SHARE);
-        found.extend(
-            counts
-                .into_iter()
-                .filter(|&(_, count)| count >= least)
-                .map(|(head, _)| (concepts[0].entity_type, fold_words(&head))),
-        );
-    }
-    found
 }
 
 /// `longest_acronym` is the most characters of a name in capitals that is not a word.
 pub(super) fn case_rule(name: &str, longest_acronym: impl FnOnce() -> usize) -> Case {
     let count = |test: fn(char) -> bool| name.chars().filter(|&c| test(c)).count();
     let (length, upper, lower) = (count(char::is_alphanumeric), count(char::is_uppercase), count(char::is_lowercase));
-    let is_acronym = upper > lower && !name.contains(' ') && length <= longest_acronym();
+    let is_acronym = upper > lower && (upper <= 3 || !name.contains(' ')) && length <= longest_acronym();
     match length {
         _ if is_acronym || length <= 2 => Case::Exact(written(name)),
         3..=4 if length == name.chars().count() && has_inner_capital(name) => Case::Exact(written(name)),
-        3..=4 if length == name.chars().count() => Case::NotUpper,
+        _ if length == name.chars().count() && !has_inner_capital(name) => Case::NotUpper,
         _ => Case::Any,
     }
 }
@@ -141,7 +120,10 @@ impl Case {
             Self::Exact(hash) => {
                 written(text) == hash || text.strip_suffix('s').is_some_and(|one| one.len() > 1 && written(one) == hash)
             }
-            Self::NotUpper => !has_inner_capital(text),
+            Self::NotUpper => {
+                text.chars().nth(LONGEST_DOUBTFUL_WORD).is_some()
+                    || !has_inner_capital(text) && text.chars().nth(2).is_some()
+            }
             Self::Any => true,
         }
     }

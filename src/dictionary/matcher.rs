@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::forms::{self, Case, Origin};
 use super::index::{IndexBuilder, NameIndex};
-use super::{ConceptId, Dictionary};
-use crate::text::{TokenSpan, Tokens, fold_words, is_function_word};
+use super::{ClassWords, ConceptId, Dictionary};
+use crate::text::{TokenSpan, Tokens, is_function_word};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Match {
@@ -32,12 +32,10 @@ pub(crate) struct Matcher(NameIndex<Form>);
 
 impl Matcher {
     pub fn new(dictionary: &Dictionary) -> Self {
-        let (mut builder, class_words) = (IndexBuilder::new(), forms::class_words(dictionary));
+        let (mut builder, class_words) = (IndexBuilder::new(), ClassWords::new(dictionary));
         for (id, concept) in (0..).zip(&dictionary.concepts) {
             let (entity_type, name_count) = (concept.entity_type as u32, Reverse(concept.names.len() as u32));
-            let is_class_word =
-                |name: &str| !name.contains(' ') && class_words.contains(&(concept.entity_type, fold_words(name)));
-            for name in concept.names.iter().filter(|name| !is_class_word(&name.text)) {
+            for name in concept.names.iter().filter(|name| !class_words.contains(concept.entity_type, &name.text)) {
                 forms::expand(&name.text, concept, |form, case, origin| {
                     builder.add(form, Form { entity_type, origin, name_count, concept: id, case });
                 });

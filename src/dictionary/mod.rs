@@ -1,5 +1,6 @@
 //! Dictionary files in, concepts out: one reader per format, and the indexes over the names.
 
+mod class_words;
 mod concepts;
 mod forms;
 mod index;
@@ -14,7 +15,8 @@ mod variants;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub(crate) use concepts::{ConceptId, Dictionary};
+pub(crate) use class_words::ClassWords;
+pub(crate) use concepts::{ConceptId, Dictionary, bare_id};
 pub(crate) use linker::{Link, Linker};
 pub(crate) use list::{NameList, read_list};
 pub(crate) use matcher::{Match, Matcher};

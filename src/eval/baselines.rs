@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::model::{Encoder, EncoderSource, nearest};
 use crate::parallel;
 use crate::progress::Bar;
-use crate::text::{TokenSpan, Tokens};
+use crate::text::Tokens;
 
 const MAX_WORDS: usize = 10;
 /// Edit distance is measured to the names of this many concepts, the nearest by TF-IDF.
@@ -53,7 +53,8 @@ impl Baseline {
         encoder: &EncoderSource,
     ) -> Result<Vec<Vec<Mention>>> {
         let texts: Vec<_> = documents.iter().map(Document::tokens).collect();
-        let spans: Vec<_> = texts.iter().map(|tokens| self.spans(tokens)).collect();
+        let spans: Vec<_> =
+            texts.iter().map(|tokens| Lattice::new(tokens, MAX_WORDS).spans().collect::<Vec<_>>()).collect();
         let slices = texts.iter().zip(&spans).flat_map(|(tokens, spans)| spans.iter().map(|&span| tokens.slice(span)));
         let mut seen = HashSet::default();
         let distinct: Vec<&str> = slices.filter(|text| seen.insert(*text)).collect();
@@ -80,18 +81,6 @@ impl Baseline {
             extract(candidates, Extraction::Score).into_iter().map(|c| c.into_mention(tokens)).collect()
         };
         Ok(texts.iter().zip(candidates).map(decode).collect())
-    }
-
-    /// Plain matching tries all spans. The costlier measures try the ones that SynGen would.
-    fn spans(self, tokens: &Tokens) -> Vec<TokenSpan> {
-        let ranges = |count: usize| {
-            (0..count).flat_map(move |start| (start + 1..=count.min(start + MAX_WORDS)).map(move |end| start..end))
-        };
-        if matches!(self.kind, Kind::Cased | Kind::Uncased) {
-            return ranges(tokens.len()).map(|range| TokenSpan::new(range.start, range.end)).collect();
-        }
-        let lattice = Lattice::new(tokens, MAX_WORDS);
-        ranges(lattice.len()).filter_map(|words| lattice.span(&words)).collect()
     }
 
     /// Each text's most similar concept.

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::corpus::Document;
 use crate::corpus::pubtator::{Label, read_labelled};
+use crate::dictionary::bare_id;
 use crate::error::{Error, Result};
 use crate::store::Input;
 
@@ -88,7 +89,7 @@ impl AltIds {
         while input.read_line(&mut bytes)? {
             match input.decode_line(&bytes).trim().split('\t').collect::<Vec<_>>()[..] {
                 [""] => {}
-                [main, alternative] => drop(ids.0.insert(bare(alternative).to_owned(), bare(main).to_owned())),
+                [main, alternative] => drop(ids.0.insert(bare_id(alternative).to_owned(), bare_id(main).to_owned())),
                 _ => return Err(input.error("expected an id, a tab and an alternative id")),
             }
         }
@@ -97,11 +98,7 @@ impl AltIds {
 
     /// The main ids in a cell, without prefixes: `MESH:D001249` and `D001249` are one concept.
     pub(super) fn main<'a>(&'a self, cell: &'a str) -> impl Iterator<Item = &'a str> {
-        let ids = cell.split(['|', '+', ',']).map(bare).filter(|id| !matches!(*id, "" | "-" | "-1"));
+        let ids = cell.split(['|', '+', ',']).map(bare_id).filter(|id| !matches!(*id, "" | "-" | "-1"));
         ids.map(|id| self.0.get(id).map_or(id, String::as_str))
     }
-}
-
-fn bare(id: &str) -> &str {
-    id.trim().rsplit(':').next().unwrap_or(id)
 }

@@ -77,6 +77,9 @@ pub(crate) struct Evaluation {
     pub ner: Score,
     /// Of each document's set of concepts. `None` if the gold has no ids.
     pub linking: Option<Score>,
+    /// The same for the concepts in `train.gold`, and for the others.
+    pub linking_seen: Option<Score>,
+    pub linking_unseen: Option<Score>,
     /// Strict recall on gold mentions that are no name of the dictionary, even when folded.
     pub recall_outside_dictionary: Option<Share>,
     /// How often the linker, given a gold span, picks one of its concepts.
@@ -128,6 +131,15 @@ impl<'a> Judge<'a> {
         let concepts = links.flat_map(|(position, concept)| self.ids(concept).map(move |id| (position, id))).collect();
         let outside =
             gold.iter().filter(|&&place| self.model.matcher().lookup(self.text(place), self.entity_type).is_none());
+        let seen =
+            self.model.gold_ids().map(|ids| ids.iter().flat_map(|id| self.alt_ids.main(id)).collect::<BTreeSet<_>>());
+        let [linking_seen, linking_unseen] = [true, false].map(|is_seen| {
+            let seen = seen.as_ref()?;
+            let part = |all: &BTreeSet<(usize, &'a str)>| {
+                all.iter().copied().filter(|(_, id)| seen.contains(id) == is_seen).collect()
+            };
+            Some(Score::of_sets(&part(&gold_concepts), &part(&concepts))).filter(|score| score.gold > 0)
+        });
         let errors = if self.gold.has_offsets() { errors } else { 0 };
         Evaluation {
             entity_type: self.model.dictionary.entity_types[self.entity_type].clone(),
@@ -138,6 +150,8 @@ impl<'a> Judge<'a> {
                 Scorer::SyngenPaper => self.lenient(&gold, &spans),
             },
             linking: (!gold_concepts.is_empty()).then(|| Score::of_sets(&gold_concepts, &concepts)),
+            linking_seen,
+            linking_unseen,
             recall_outside_dictionary: Share::of(outside.map(|place| spans.contains(place))),
             linking_of_gold_spans: None,
             misses: self.commonest(gold.difference(&spans), errors),

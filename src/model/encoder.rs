@@ -97,7 +97,7 @@ impl Encoder {
         Ok((Self::new(folder, config, read_vocabulary(folder)?, &mut source)?, source))
     }
 
-    pub(super) fn save(&self, folder: &Path) -> Result<()> {
+    pub fn save(&self, folder: &Path) -> Result<()> {
         atomic::write_json(&folder.join("encoder.json"), &self.config)?;
         atomic::write(&folder.join("vocab.txt"), self.tokenizer.vocabulary.as_bytes())?;
         self.params.save(&folder.join("weights.safetensors"))
@@ -117,7 +117,28 @@ impl Encoder {
 
     /// The pieces of a name or a span.
     pub fn encode(&self, text: &str) -> Vec<u32> {
-        self.tokenizer.encode(text, SPAN_PIECES.min(self.config.bert.max_position_embeddings))
+        let pieces = self.word_pieces(text);
+        self.sequence(&pieces[..pieces.len().min(SPAN_PIECES.min(self.max_pieces()) - 2)])
+    }
+
+    /// At least one.
+    pub fn word_pieces(&self, word: &str) -> Vec<u32> {
+        self.tokenizer.pieces(word)
+    }
+
+    /// Adds the two pieces that stand around every input.
+    pub fn sequence(&self, pieces: &[u32]) -> Vec<u32> {
+        self.tokenizer.sequence(pieces)
+    }
+
+    /// The longest sequence that it can read.
+    pub fn max_pieces(&self) -> usize {
+        self.config.bert.max_position_embeddings
+    }
+
+    /// The fine-tuned encoder of a saved model, without what is built on it.
+    pub fn of_model(folder: &Path) -> Result<Self> {
+        Self::load(folder).map(|(encoder, _)| encoder)
     }
 
     /// One vector of [`Self::width`] for each text, of length 1 if `normalize` is set. It uses all cores.

@@ -74,7 +74,7 @@ impl<N: Network> Learner<N> {
         let (gradients, figures): (Vec<_>, Vec<_>) = self.teams.run(parts, differentiate).into_iter().unzip();
         // With no other owner left, the weights are updated in place.
         drop(params);
-        let gradients = gradients.into_iter().reduce(add).expect("a batch has a part");
+        let gradients = gradients.into_iter().reduce(add).unwrap_or_default();
 
         let squares: Vec<f32> =
             gradients.par_iter().flatten().map(|gradient| vectorised!(dot(gradient, gradient))).collect();

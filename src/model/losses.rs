@@ -1,12 +1,28 @@
-//! The terms of SynGen's loss. The numbers are those of the equations in Fu et al. (2023).
+//! The terms of the losses. Equations' numbers are those of Fu et al. (2023).
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::{log_sigmoid, relu, sigmoid};
+use burn::tensor::activation::{log_sigmoid, log_softmax, relu, sigmoid};
+
+use super::params::indices;
 
 /// Equation 2: binary cross-entropy, averaged over examples and entity types.
 pub(super) fn classification(logits: Tensor<2>, targets: Tensor<2>) -> Tensor<1> {
+    cross_entropy(logits, targets).mean()
+}
+
+/// The joint model's choice between a type and Null, summed over the cells where `known` is 1.
+pub(super) fn recognition(logits: Tensor<2>, targets: Tensor<2>, known: Tensor<2>) -> Tensor<1> {
+    (cross_entropy(logits, targets) * known).sum()
+}
+
+/// The joint model's choice among concepts, summed over mentions. Each target is a column.
+pub(super) fn linking(logits: Tensor<2>, targets: impl IntoIterator<Item = usize>) -> Tensor<1> {
+    log_softmax(logits, 1).gather(1, indices(targets).unsqueeze_dim(1)).sum().neg()
+}
+
+fn cross_entropy(logits: Tensor<2>, targets: Tensor<2>) -> Tensor<2> {
     let others = targets.clone().neg() + 1.0;
-    (log_sigmoid(logits.clone()) * targets + log_sigmoid(logits.neg()) * others).mean().neg()
+    (log_sigmoid(logits.clone()) * targets + log_sigmoid(logits.neg()) * others).neg()
 }
 
 /// Equation 4: a name should be nearer to its synonym than to a negative, by `margin`.
@@ -42,6 +58,20 @@ mod tests {
         // Probabilities 3/4 for a name, and 3/4 and 1/2 for negatives: -ln(3/4 × 1/4 × 1/2) / 3.
         let loss = classification(matrix(vec![LN_3, LN_3, 0.0], 1), matrix(vec![1.0, 0.0, 0.0], 1));
         assert_near(loss, 0.789_041_2);
+    }
+
+    #[test]
+    fn recognition_leaves_out_what_is_not_known() {
+        // -ln(3/4 × 1/2).
+        let [logits, targets, known] =
+            [[LN_3, LN_3, 0.0], [1.0, 0.0, 0.0], [1.0, 0.0, 1.0]].map(|column| matrix(column.into(), 1));
+        assert_near(recognition(logits, targets, known), 0.980_829_3);
+    }
+
+    #[test]
+    fn linking_is_the_negative_log_probability_of_the_right_concepts() {
+        // -ln(3/5 × 1/3).
+        assert_near(linking(matrix(vec![0.0, LN_3, 0.0, 2.0, 2.0, 2.0], 3), [1, 2]), 1.609_438);
     }
 
     #[test]

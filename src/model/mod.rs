@@ -3,6 +3,7 @@
 mod batch;
 mod bert;
 mod encoder;
+mod joint;
 mod kernels;
 mod learner;
 mod losses;
@@ -14,10 +15,11 @@ mod tokenizer;
 
 pub(crate) use batch::Packed;
 pub(crate) use encoder::{Encoder, EncoderSource};
-pub(crate) use learner::Learner;
+pub(crate) use joint::{JointBatch, JointNetwork, LinkExample, SpanBatch};
+pub(crate) use learner::{Learner, Network};
 pub(crate) use nearest::nearest;
 pub(crate) use syngen::{Objective, SpanClassifier, SyngenBatch};
-pub(crate) use tokenizer::Tokenizer;
+use tokenizer::Tokenizer;
 
 #[cfg(test)]
 mod parity_tests;

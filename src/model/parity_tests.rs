@@ -25,7 +25,7 @@ fn minilm_matches_transformers_alone_and_in_a_batch() {
     let encoder = Encoder::pretrained(&EncoderSource::Hub("sentence-transformers/all-MiniLM-L6-v2".into())).unwrap();
     let mut together = Packed::default();
     for case in &cases {
-        assert_eq!(encoder.tokenizer.encode(&case.text, 512), case.pieces, "{}", case.text);
+        assert_eq!(encoder.sequence(&encoder.word_pieces(&case.text)), case.pieces, "{}", case.text);
         let mut alone = Packed::default();
         alone.push(&case.pieces);
         together.push(&case.pieces);

@@ -29,10 +29,6 @@ impl SpanClassifier {
         Self::build(encoder, &mut source, type_count)
     }
 
-    pub fn save(&self, folder: &Path) -> Result<()> {
-        self.encoder.save(folder)
-    }
-
     fn build(mut encoder: Encoder, source: &mut Source, type_count: usize) -> Result<Self> {
         let width = encoder.width();
         let hidden = Linear::new(&mut encoder.params, source, "head.hidden", [width, width], Role::New)?;

@@ -4,11 +4,12 @@ use tokenizers::models::wordpiece::WordPiece;
 use tokenizers::normalizers::BertNormalizer;
 use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
 
-pub(crate) struct Tokenizer {
+pub(super) struct Tokenizer {
     inner: tokenizers::Tokenizer,
     pub(super) vocabulary: String,
     start: u32,
     end: u32,
+    unknown: u32,
 }
 
 impl Tokenizer {
@@ -20,20 +21,24 @@ impl Tokenizer {
         }
         let pieces = WordPiece::read_bytes(vocabulary.as_bytes()).map_err(|error| error.to_string())?;
         let special = |piece| pieces.get(piece).copied().ok_or(format!("it has no {piece}"));
-        let (start, end, _) = (special("[CLS]")?, special("[SEP]")?, special("[UNK]")?);
+        let (start, end, unknown) = (special("[CLS]")?, special("[SEP]")?, special("[UNK]")?);
         let model = WordPiece::builder().vocab(pieces).build().map_err(|error| error.to_string())?;
         let mut inner = tokenizers::Tokenizer::new(model);
         inner
             .with_normalizer(Some(BertNormalizer::new(true, true, None, lowercase)))
             .map_err(|error| error.to_string())?;
         inner.with_pre_tokenizer(Some(BertPreTokenizer));
-        Ok(Self { inner, vocabulary, start, end })
+        Ok(Self { inner, vocabulary, start, end, unknown })
     }
 
-    /// The pieces of a text between `[CLS]` and `[SEP]`, cut to `limit` in all.
-    pub fn encode(&self, text: &str, limit: usize) -> Vec<u32> {
+    /// The pieces of a text. One that the normaliser removes whole becomes `[UNK]`.
+    pub fn pieces(&self, text: &str) -> Vec<u32> {
         let encoding = self.inner.encode_fast(text, false).expect("a vocabulary with [UNK] encodes any text");
-        let pieces = encoding.get_ids().iter().copied().take(limit - 2);
-        [self.start].into_iter().chain(pieces).chain([self.end]).collect()
+        if encoding.is_empty() { vec![self.unknown] } else { encoding.get_ids().to_vec() }
+    }
+
+    /// The pieces between `[CLS]` and `[SEP]`.
+    pub fn sequence(&self, pieces: &[u32]) -> Vec<u32> {
+        [&[self.start], pieces, &[self.end]].concat()
     }
 }

@@ -1,16 +1,14 @@
 //! The stages that make the model: `dictionary`, `negatives` and `train`.
 
-use std::path::Path;
-
-use super::{Context, Plan, Report, Stage};
-use crate::annotate::{Method, Model};
+use super::{Context, Plan, Report, Stage, training};
+use crate::annotate::Model;
 use crate::config::Pipeline;
 use crate::dictionary::{self, Dictionary};
 use crate::error::Result;
 use crate::model::Encoder;
 use crate::progress::note;
-use crate::store::{Output, atomic};
-use crate::train::{few_shot, negatives, sample, syngen};
+use crate::store::{Fingerprint, Output, atomic};
+use crate::train::{few_shot, negatives, sample};
 
 /// Runs the stale stages up to `until`, and returns the plan for what is left.
 pub(super) fn model(context: &Context, mut plan: Plan, until: Stage, report: &mut Report) -> Result<Plan> {
@@ -23,11 +21,11 @@ pub(super) fn model(context: &Context, mut plan: Plan, until: Stage, report: &mu
         // A corpus that has only moved gives the same text, and then the model still holds.
         plan = context.plan(until)?;
     }
-    if is_due(&plan, Stage::Negatives) {
-        report.timed(Stage::Negatives, |_| draw_negatives(context, &plan))?;
+    if let Some((fingerprint, _)) = plan.syngen.as_ref().filter(|_| is_due(&plan, Stage::Negatives)) {
+        report.timed(Stage::Negatives, |_| draw_negatives(context, fingerprint))?;
     }
     if is_due(&plan, Stage::Train) {
-        report.timed(Stage::Train, |report| train(context, &plan, report))?;
+        report.timed(Stage::Train, |report| training::train(context, &plan, report))?;
     }
     Ok(plan)
 }
@@ -43,7 +41,7 @@ fn read_dictionary(Context { pipeline, output, .. }: &Context, plan: &Plan) -> R
 }
 
 /// The names that the model gets.
-fn model_dictionary(pipeline: &Pipeline, output: &Output) -> Result<Dictionary> {
+pub(super) fn model_dictionary(pipeline: &Pipeline, output: &Output) -> Result<Dictionary> {
     Ok(few_shot(Dictionary::load(&output.concepts())?, &pipeline.train))
 }
 
@@ -55,7 +53,7 @@ fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Resul
     sample::save(&output.sample(), &texts, plan.card.sample_recipe.as_ref().expect("a method that trains has a recipe"))
 }
 
-fn draw_negatives(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Result<()> {
+fn draw_negatives(Context { pipeline, output, .. }: &Context, fingerprint: &Fingerprint) -> Result<()> {
     let filter = &pipeline.train.negatives.filter;
     let source = filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
     let encoder = filter.enabled.then(|| Encoder::pretrained(source)).transpose()?;
@@ -63,26 +61,5 @@ fn draw_negatives(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Re
     let drawn = negatives::draw(&texts, &dictionary, encoder.as_ref(), &pipeline.train)?;
     let kept = drawn.iter().filter(|negative| negative.kept).count();
     note(format_args!("negatives: kept {kept} of {} spans from {} documents", drawn.len(), texts.len()));
-    negatives::save(&output.negatives(), &drawn, &plan.negatives)
-}
-
-fn train(Context { pipeline, output, .. }: &Context, plan: &Plan, report: &mut Report) -> Result<()> {
-    let dictionary = model_dictionary(pipeline, output)?;
-    let save_concepts = |folder: &Path| dictionary.save(&folder.join(Model::CONCEPTS), &plan.card.fingerprint());
-    if plan.method == Method::Dictionary {
-        return plan.card.clone().save(&output.model(), save_concepts);
-    }
-    let checkpoints = output.work("checkpoints");
-    let checkpoint = checkpoints.join(format!("{}.safetensors", plan.card.fingerprint().0));
-    let encoder = Encoder::pretrained(&pipeline.model.encoder)?;
-    let negatives = negatives::load(&output.negatives())?;
-    let (classifier, summary) = syngen::train(encoder, &dictionary, negatives, &pipeline.train, &checkpoint)?;
-    note(format_args!("train: {summary}"));
-    plan.card.clone().save(&output.model(), |folder| {
-        save_concepts(folder)?;
-        classifier.save(folder)?;
-        atomic::write_json(&folder.join("training.json"), &summary)
-    })?;
-    report.training = Some(summary);
-    atomic::remove(&checkpoints)
+    negatives::save(&output.negatives(), &drawn, fingerprint)
 }

@@ -1,14 +1,10 @@
 //! The run that `eval` needs: an up-to-date model over a gold file's documents.
 
 use super::{Context, Plan, Stage};
-use crate::annotate::{Annotator, Mention, Method, Model};
-use crate::corpus::Document;
+use crate::annotate::{Annotator, Method, Model};
 use crate::error::{Error, Result};
 use crate::eval::{AltIds, Baseline, Evaluation, Gold, Judge, Scorer};
-use crate::parallel;
-use crate::progress::{self, Bar};
-
-const DOCUMENTS_PER_TASK: usize = 8;
+use crate::progress;
 
 pub(crate) struct EvalRequest<'a> {
     pub gold: &'a Gold,
@@ -36,7 +32,7 @@ pub(crate) fn evaluate(context: &Context, request: &EvalRequest) -> Result<Vec<E
     let mut results = Vec::new();
     for method in methods {
         let annotator = Annotator::new(&model, method, &context.pipeline.annotate, &plan.lists)?;
-        let predicted = annotate_all(&annotator, &gold.documents);
+        let predicted = annotator.annotate_all(&gold.documents, "annotate");
         results.extend(judges.iter().map(|judge| Evaluation {
             linking_of_gold_spans: judge.link_gold_spans(&annotator),
             ..judge.evaluate(method.name(), &predicted, scorer, errors)
@@ -60,15 +56,4 @@ pub(super) fn trained_model(context: &Context, gold: &Gold) -> Result<(Plan, Mod
         context.run(Stage::Train)?;
     }
     context.load_model(plan.method).map(|model| (plan, model))
-}
-
-pub(super) fn annotate_all(annotator: &Annotator, documents: &[Document]) -> Vec<Vec<Mention>> {
-    let bar = Bar::new("annotate", documents.len() as u64);
-    let tasks: Vec<_> = documents.chunks(DOCUMENTS_PER_TASK).collect();
-    let annotate = |documents: &&[Document]| {
-        let mentions = annotator.annotate(documents);
-        bar.advance(documents.len() as u64);
-        mentions
-    };
-    parallel::map(&tasks, annotate).concat()
 }

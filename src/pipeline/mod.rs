@@ -6,6 +6,7 @@ mod plan;
 mod report;
 mod shard;
 mod stream;
+mod training;
 mod tune;
 
 pub(crate) use evaluate::{EvalRequest, evaluate};
@@ -52,6 +53,7 @@ impl<'a> Context<'a> {
         plan.lines().into_iter().for_each(progress::note);
         let plan = build::model(self, plan, until, report)?;
         if until < Stage::Annotate {
+            report.consistent = self.plan(Stage::Annotate).is_ok_and(|plan| plan.is_done());
             return Ok(());
         }
         report.files.up_to_date = plan.files.up_to_date;

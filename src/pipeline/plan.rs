@@ -38,7 +38,8 @@ pub(crate) struct Plan {
     until: Stage,
     pub(super) method: Method,
     pub(super) dictionary: Fingerprint,
-    pub(super) negatives: Fingerprint,
+    /// The fingerprints of the negatives and the card of the SynGen model, if the method needs one.
+    pub(super) syngen: Option<(Fingerprint, Card)>,
     /// The card that the model has, or will have.
     pub(super) card: Card,
     pub(super) lists: Lists,
@@ -90,9 +91,7 @@ impl Plan {
             until,
             method,
             dictionary,
-            negatives: Fingerprint::of(
-                &card.made_from.iter().filter(|(part, _)| !part.starts_with("SynGen")).collect::<Vec<_>>(),
-            ),
+            syngen: None,
             card,
             lists: Lists::default(),
             needs_sample: false,
@@ -106,12 +105,12 @@ impl Plan {
         let (method, train) = (pipeline.model.method, &pipeline.train);
         let existing = Card::load(&output.model()).ok();
         let dictionary = dictionary_fingerprint(context)?;
-        let mut parts = vec![("method", Fingerprint::of(&method)), (DICTIONARY, dictionary.clone())];
+        let mut parts = BTreeMap::from([(DICTIONARY, dictionary.clone())]);
         if train.dictionary_fraction < 1.0 {
-            parts.push(("part of the dictionary", Fingerprint::of(&(train.dictionary_fraction, train.seed))));
+            parts.insert("part of the dictionary", Fingerprint::of(&(train.dictionary_fraction, train.seed)));
         }
-        let (mut recipe, mut stored_text) = (None, None);
-        if method != Method::Dictionary {
+        let (mut recipe, mut stored_text, mut syngen) = (None, None, None);
+        if method != Method::Dictionary && train.gold.is_empty() {
             // The paths as written, not the files that they match: a new file must not cause retraining.
             let paths: Vec<_> =
                 train.corpus.as_ref().unwrap_or(&pipeline.corpus).paths.iter().map(|path| &path.written).collect();
@@ -125,18 +124,29 @@ impl Plan {
                 ("seed", Fingerprint::of(&train.seed)),
                 ("settings of the negatives", Fingerprint::of(&train.negatives)),
                 ("filter's encoder", filter.fingerprint(hashes)?),
-                ("SynGen encoder", pipeline.model.encoder.fingerprint(hashes)?),
-                ("SynGen settings", Fingerprint::of(&train.syngen)),
+            ]);
+            let negatives = Fingerprint::of(&parts);
+            parts.insert("encoder", pipeline.model.encoder.fingerprint(hashes)?);
+            parts.insert("SynGen settings", Fingerprint::of(&train.syngen));
+            syngen = Some((negatives, Card::new(Method::Syngen, &parts, recipe.clone())));
+        }
+        if method == Method::Joint {
+            let gold = train.gold.iter().map(|file| hashes.of(file)).collect::<Result<Vec<_>>>()?;
+            parts.extend([
+                ("gold labels", Fingerprint::of(&gold)),
+                ("seed", Fingerprint::of(&train.seed)),
+                ("encoder", pipeline.model.encoder.fingerprint(hashes)?),
+                ("joint settings", Fingerprint::of(&train.joint)),
             ]);
         }
-        let parts = parts.into_iter().map(|(part, fingerprint)| (part.to_owned(), fingerprint)).collect();
-        let mut plan = Self::with(until, method, dictionary, Card::new(method, parts, recipe));
+        let mut plan = Self { syngen, ..Self::with(until, method, dictionary, Card::new(method, &parts, recipe)) };
         let Some(reason) = difference(existing.as_ref(), &plan.card) else { return Ok(plan) };
-        if method != Method::Dictionary
-            && table::fingerprint(&output.negatives(), "negatives").as_ref() != Some(&plan.negatives)
-        {
+        if let Some((negatives, _)) = &plan.syngen {
+            // Training reads the stored text too, not only the negatives.
             plan.needs_sample = stored_text.is_none();
-            plan.stale.insert(Stage::Negatives, reason.clone());
+            if plan.needs_sample || table::fingerprint(&output.negatives(), "negatives").as_ref() != Some(negatives) {
+                plan.stale.insert(Stage::Negatives, reason.clone());
+            }
         }
         plan.stale.insert(Stage::Train, reason);
         Ok(plan)
@@ -178,6 +188,10 @@ impl Plan {
         files
     }
 
+    pub(super) fn is_done(&self) -> bool {
+        self.stale.is_empty() && self.files.work.is_empty() && self.files.without_input.is_empty()
+    }
+
     /// One line for each stage.
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
@@ -186,7 +200,7 @@ impl Plan {
         {
             match self.stale.get(&stage) {
                 Some(reason) => lines.push(format!("{stage}: to do ({reason})")),
-                None if stage == Stage::Negatives && self.method == Method::Dictionary => {}
+                None if stage == Stage::Negatives && self.syngen.is_none() => {}
                 None => lines.push(format!("{stage}: up to date")),
             }
         }

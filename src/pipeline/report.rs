@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Stage;
 use crate::error::Result;
 use crate::store::{Counts, FORMAT_VERSION, Output, atomic};
-use crate::train::syngen::Summary;
+use crate::train::Summary;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Report {

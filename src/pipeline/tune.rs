@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::evaluate::{annotate_all, trained_model};
+use super::evaluate::trained_model;
 use super::{Context, Stage};
 use crate::annotate::{Annotator, Lists, Method};
 use crate::config::Pipeline;
@@ -125,6 +125,7 @@ pub(crate) fn tune(context: &Context, request: &TuneRequest) -> Result<Tuning> {
     if retrains {
         // Other models are trained beside the pipeline's own, which stays as it is.
         let work = context.output.work("");
+        std::fs::create_dir_all(&work).at(&work)?;
         let scratch = tempfile::Builder::new().prefix("tune-").tempdir_in(&work).at(&work)?;
         for (number, training) in (1..).zip(&trainings) {
             progress::note(format_args!("tune: model {number} of {}: {}", trainings.len(), training.join(" ")));
@@ -155,7 +156,7 @@ impl TuneRequest<'_> {
             let settings = [training, decoding].concat();
             let pipeline = self.load(&settings)?;
             let annotator = Annotator::new(&model, plan.method, &pipeline.annotate, &Lists::read(&pipeline.entities)?)?;
-            let predicted = annotate_all(&annotator, &self.gold.documents);
+            let predicted = annotator.annotate_all(&self.gold.documents, "annotate");
             let results: Vec<_> =
                 judges.iter().map(|judge| judge.evaluate("", &predicted, Scorer::Strict, 0)).collect();
             let f1 = mean(results.iter().map(|result| result.ner.unrounded_f1).collect()).unwrap_or_default();

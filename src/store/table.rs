@@ -18,7 +18,7 @@ use crate::error::{AtPath, Error, Result};
 
 const PREFIX: &str = "syngen.";
 /// A row group is held in memory until it is this large.
-const ROW_GROUP_BYTES: usize = 16 << 20;
+const ROW_GROUP_BYTES: usize = 8 << 20;
 
 pub(crate) struct TableWriter {
     writer: ArrowWriter<PendingFile>,

@@ -37,6 +37,10 @@ fn definition_at(tokens: &Tokens, sentence: TokenSpan, open: usize) -> Option<De
     {
         return None;
     }
+    // Most brackets hold figures.
+    if !tokens.slice(inside).contains(char::is_alphabetic) {
+        return None;
+    }
     let before = phrase_before(tokens, sentence.start.max(open.saturating_sub(MAX_TOKENS)), open)?;
     let forward = || {
         let short = Some(inside).filter(|&short| is_short_form(tokens, short))?;

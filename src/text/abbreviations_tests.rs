@@ -17,6 +17,7 @@ fn pairs(text: &str) -> Vec<String> {
 fn definitions_are_found_in_both_orders() {
     assert_eq!(pairs("heart failure (HF) with renal failure (RF)"), ["HF|heart failure", "RF|renal failure"]);
     assert_eq!(pairs("Adults with CF (cystic fibrosis)"), ["CF|cystic fibrosis"]);
+    assert_eq!(pairs("in myotonic dystrophy (DM)"), ["DM|myotonic dystrophy"]);
     assert_eq!(pairs("We gave 6-mercaptopurine (MP; n = 4)"), ["MP|6-mercaptopurine"]);
     assert_eq!(pairs("high tumor necrosis factor-α (TNF-alpha)"), ["TNF-alpha|tumor necrosis factor-α"]);
 }

@@ -1,5 +1,7 @@
 //! How naturally a short form's characters fall on a long form's words: the cheapest alignment in order.
 
+use std::borrow::Cow;
+
 use super::fold::spell_out;
 use super::{TokenSpan, Tokens, is_function_word};
 
@@ -39,7 +41,8 @@ pub(super) fn start_of_long_form(short: &str, tokens: &Tokens, window: TokenSpan
     wanted.retain(u8::is_ascii_alphanumeric);
     let (letters, total) = letters(tokens, window);
     let letters = &letters[letters.len().saturating_sub(MAX_LETTERS)..];
-    align(&wanted, letters, total, tokens).or_else(|| {
+    let in_order = align(&wanted, letters, total, tokens);
+    in_order.or_else(|| initials_in_any_order(short, tokens, window)).or_else(|| {
         // Numbers may be spelt out, or stand elsewhere: `type 1 neurofibromatosis (NF1)`.
         let without_digits: Vec<_> = wanted.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect();
         (without_digits.len() >= 2 && without_digits.len() < wanted.len())
@@ -47,8 +50,25 @@ pub(super) fn start_of_long_form(short: &str, tokens: &Tokens, window: TokenSpan
     })
 }
 
+/// A short form may keep the word order of Latin or French: `myotonic dystrophy (DM)`.
+fn initials_in_any_order(short: &str, tokens: &Tokens, window: TokenSpan) -> Option<usize> {
+    if short.len() < 2 || !short.bytes().all(|byte| byte.is_ascii_uppercase()) {
+        return None;
+    }
+    let (mut left, mut words) =
+        (short.as_bytes().to_vec(), window.range().rev().filter(|&token| !tokens.is_hyphen(token)));
+    loop {
+        let word = words.next().filter(|&word| !is_function_word(tokens.get(word)))?;
+        let initial = tokens.get(word).as_bytes()[0].to_ascii_uppercase();
+        left.swap_remove(left.iter().position(|&letter| letter == initial)?);
+        if left.is_empty() {
+            return Some(word);
+        }
+    }
+}
+
 fn letters(tokens: &Tokens, window: TokenSpan) -> (Vec<Letter>, f32) {
-    let (mut letters, mut skipped) = (Vec::new(), 0.0);
+    let (mut letters, mut skipped) = (Vec::with_capacity(MAX_LETTERS), 0.0);
     for token in window.range() {
         let (text, skipped_before) = (tokens.get(token), skipped);
         skipped += match text {
@@ -59,7 +79,8 @@ fn letters(tokens: &Tokens, window: TokenSpan) -> (Vec<Letter>, f32) {
             _ => CONTENT_WORD,
         };
         let mut previous = None;
-        for byte in spell_out(text).into_bytes().into_iter().filter(u8::is_ascii_alphanumeric) {
+        let plain = if text.is_ascii() { Cow::Borrowed(text) } else { spell_out(text).into() };
+        for byte in plain.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()) {
             let is_initial = previous.is_none_or(|previous: u8| previous.is_ascii_digit() != byte.is_ascii_digit());
             letters.push(Letter { byte, token, is_initial, skipped_before, skipped_after: skipped });
             previous = Some(byte);

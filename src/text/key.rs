@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{Tokens, fold_token};
 
-const CACHE_BITS: u32 = 13;
+const CACHE_BITS: u32 = 14;
 
 thread_local! {
     /// Recent words of up to 16 bytes, with their keys. A few thousand words make up most of any text.
@@ -46,9 +46,10 @@ pub(crate) fn keys(tokens: &Tokens) -> Vec<Key> {
         let key_of = |index: usize| {
             let span = tokens.tokens[index].span;
             let length = span.end - span.start;
-            // What one character folds to can depend on its neighbours.
-            let window =
-                tokens.text.as_bytes()[span.start as usize..].first_chunk().filter(|_| (2..=16).contains(&length));
+            // What a full stop or an `s` folds to depends on its neighbours.
+            let is_plain =
+                |window: &&[u8; 16]| length <= 16 && (length > 1 || !matches!(window[0], b'.' | b's' | b'S'));
+            let window = tokens.text.as_bytes()[span.start as usize..].first_chunk().filter(is_plain);
             let Some(&window) = window else { return compute(index) };
             let word = u128::from_le_bytes(window) << (8 * (16 - length));
             let mixed = (word as u64 ^ ((word >> 64) as u64).swap_bytes()).wrapping_mul(Key::BASE);

@@ -2,7 +2,7 @@
 //! types so that they cannot be mixed up.
 
 /// Bytes of a UTF-8 text, end exclusive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct ByteSpan {
     pub start: u32,
     pub end: u32,

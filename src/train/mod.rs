@@ -1,12 +1,19 @@
 //! What to learn from: a sample of text, negatives and their filter, names, and the loop over them.
 
+mod example;
 mod filter;
+mod fit;
+pub(crate) mod gold;
+pub(crate) mod joint;
 mod names;
 pub(crate) mod negatives;
 pub(crate) mod sample;
 mod settings;
 pub(crate) mod syngen;
+pub(crate) mod teach;
 
+pub(crate) use example::Example;
+pub(crate) use fit::Summary;
 pub(crate) use names::few_shot;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;

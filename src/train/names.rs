@@ -1,12 +1,15 @@
 //! The dictionary's names as training examples.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, RngExt};
 
 use super::TrainSettings;
-use crate::dictionary::{Dictionary, natural_form};
-use crate::text::is_function_word;
+use crate::dictionary::{ClassWords, Dictionary, Matcher, natural_form};
+use crate::error::{Error, Result};
+use crate::text::{Tokens, is_function_word};
 
 /// The dictionary with the share of each type's names that `train.dictionary_fraction` asks for, and at least one.
 pub(crate) fn few_shot(mut dictionary: Dictionary, settings: &TrainSettings) -> Dictionary {
@@ -27,15 +30,20 @@ pub(super) struct Names {
     by_type: Vec<Vec<Vec<String>>>,
     /// The types of each name, in lower case, that has more than one.
     shared: HashMap<String, Vec<usize>>,
+    pub class_words: ClassWords,
+    /// For each type, the names that occur in text: each as it is written there, and a synonym.
+    attested: Vec<Vec<[String; 2]>>,
 }
 
 impl Names {
-    pub fn new(dictionary: &Dictionary) -> Self {
+    pub fn new(dictionary: &Dictionary) -> Result<Self> {
         let mut by_type = vec![Vec::new(); dictionary.entity_types.len()];
         let mut shared: HashMap<String, Vec<usize>> = HashMap::default();
+        let class_words = ClassWords::new(dictionary);
         for concept in &dictionary.concepts {
             let mut seen = HashSet::default();
             let mut names: Vec<_> = concept.names.iter().map(|name| natural_form(&name.text)).collect();
+            names.retain(|name| !class_words.contains(concept.entity_type, name));
             // An uncased encoder could not tell the name `WAS` from the word.
             names.retain(|name| {
                 !name.is_empty() && !is_function_word(&name.to_lowercase()) && seen.insert(name.to_lowercase())
@@ -48,16 +56,14 @@ impl Names {
             }
         }
         shared.retain(|_, types| types.iter().any(|&other| other != types[0]));
-        Self { by_type, shared }
+        match by_type.iter().position(Vec::is_empty).map(|empty| &dictionary.entity_types[empty]) {
+            Some(name) => Err(Error::Failed(format!("`{name}` has no name to learn from: all are function words"))),
+            None => Ok(Self { attested: vec![Vec::new(); by_type.len()], by_type, shared, class_words }),
+        }
     }
 
     pub fn len(&self) -> usize {
         self.by_type.iter().flatten().map(Vec::len).sum()
-    }
-
-    /// A type that has no name to learn from.
-    pub fn empty_type(&self) -> Option<usize> {
-        self.by_type.iter().position(Vec::is_empty)
     }
 
     /// 1 for each type that the name has, and 0 for the others.
@@ -66,16 +72,50 @@ impl Names {
         (0..self.by_type.len()).map(move |other| f32::from(other == entity_type || others.contains(&other)))
     }
 
+    /// Notes which names occur in `texts`, but for `held_out` ones. Training sees only part of a
+    /// large dictionary, and these few are most of what it will have to find.
+    pub fn attest(
+        &mut self,
+        texts: &[String],
+        dictionary: &Dictionary,
+        held_out: &[(usize, String)],
+        rng: &mut impl Rng,
+    ) {
+        let (matcher, mut counts) = (Matcher::new(dictionary), BTreeMap::new());
+        for tokens in texts.iter().map(|text| Tokens::new(text)) {
+            for found in matcher.find(&tokens).into_iter().filter(|found| !found.is_doubtful) {
+                *counts.entry((found.concept, tokens.slice(found.span).to_lowercase())).or_insert(0u32) += 1;
+            }
+        }
+        let held_out: HashSet<_> = held_out.iter().map(|(_, name)| name.to_lowercase()).collect();
+        let is_usable = |name: &String| !name.is_empty() && !is_function_word(name) && !held_out.contains(name);
+        for ((concept, name), count) in counts.into_iter().filter(|((_, name), _)| is_usable(name)) {
+            let concept = dictionary.concept(concept);
+            for _ in 0..=count.ilog2() {
+                let synonym = concept.names.choose(rng).map(|other| natural_form(&other.text));
+                let synonym = synonym.filter(|synonym| is_usable(&synonym.to_lowercase()));
+                self.attested[concept.entity_type].push([name.clone(), synonym.unwrap_or_else(|| name.clone())]);
+            }
+        }
+    }
+
     /// A type, a name and, if its concept has one, a synonym. All types are equally likely.
-    ///
+    pub fn draw(&self, attested_share: f64, rng: &mut impl Rng) -> (usize, &str, Option<&str>) {
+        let entity_type = rng.random_range(0..self.by_type.len());
+        let (name, synonym) = match self.attested[entity_type].choose(rng).filter(|_| rng.random_bool(attested_share)) {
+            Some([name, synonym]) => (name.as_str(), Some(synonym.as_str())),
+            None => self.of_type(entity_type, rng),
+        };
+        (entity_type, name, synonym)
+    }
+
     /// Of two concepts drawn, the one with more names is taken. Well-known concepts have the most
     /// names, but drawing by name would spend the training on a few concepts' permutations.
-    pub fn draw(&self, rng: &mut impl Rng) -> (usize, &str, Option<&str>) {
-        let entity_type = rng.random_range(0..self.by_type.len());
+    pub fn of_type(&self, entity_type: usize, rng: &mut impl Rng) -> (&str, Option<&str>) {
         let concepts = [(); 2].map(|()| self.by_type[entity_type].choose(rng).expect("each type has a name"));
         let concept = if concepts[1].len() > concepts[0].len() { concepts[1] } else { concepts[0] };
         let mut names = concept.sample(rng, 2).map(String::as_str);
-        (entity_type, names.next().expect("each concept has a name"), names.next())
+        (names.next().expect("each concept has a name"), names.next())
     }
 
     /// Removes up to `count` names, with their types. Every concept keeps its first name.

@@ -41,11 +41,7 @@ pub(crate) fn draw(
     settings: &TrainSettings,
 ) -> Result<Vec<Negative>> {
     let mut rng = rng(settings.seed, "negatives", 0);
-    let (names, settings) = (Names::new(dictionary), &settings.negatives);
-    if let Some(entity_type) = names.empty_type() {
-        let name = &dictionary.entity_types[entity_type];
-        return Err(Error::Failed(format!("`{name}` has no name to learn from: all are function words")));
-    }
+    let (names, settings) = (Names::new(dictionary)?, &settings.negatives);
     let count = settings.count.unwrap_or((8 * names.len()).clamp(2_000, 30_000));
     let mut pools = Pools::collect(texts, &Matcher::new(dictionary), count * POOL_FACTOR, &mut rng);
     let mut seen = HashSet::default();

@@ -1,5 +1,7 @@
 //! The `train` part of a pipeline file.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,40 @@ pub(crate) struct TrainSettings {
     pub checkpoint_seconds: u64,
     pub negatives: NegativeSettings,
     pub syngen: SyngenSettings,
+    /// PubTator files with labels for the `joint` method to learn from. With them, no unlabelled text is used.
+    #[schemars(extend("items" = { "type": "string", "format": "path" }))]
+    pub gold: Vec<PathBuf>,
+    pub joint: JointSettings,
+}
+
+/// Training of the joint model.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct JointSettings {
+    /// Without `gold`: the most sentences of the training text to label and learn from.
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub sentences: usize,
+    /// Passes over the sentences.
+    #[schemars(range(min = 1, max = 1000))]
+    pub epochs: usize,
+    /// Sentences in each step.
+    #[schemars(range(min = 1, max = 256))]
+    pub batch_sentences: usize,
+    /// The peak rate of AdamW.
+    #[schemars(range(min = 0, max = 1))]
+    pub learning_rate: f32,
+    /// The weight of the dictionary score. 0 leaves only the context score.
+    #[schemars(range(min = 0))]
+    pub lambda: f32,
+    /// The share of mentions that give way to a random name of their type.
+    #[schemars(range(min = 0, max = 1))]
+    pub swap_share: f64,
+}
+
+impl Default for JointSettings {
+    fn default() -> Self {
+        Self { sentences: 8000, epochs: 1, batch_sentences: 16, learning_rate: 2e-4, lambda: 4.0, swap_share: 0.3 }
+    }
 }
 
 /// Spans of the training text that stand for "not a name".
@@ -72,6 +108,9 @@ pub(crate) struct SyngenSettings {
     /// Pairs of a name and its synonym in each step.
     #[schemars(range(min = 1, max = 512))]
     pub pairs: usize,
+    /// The share of pairs whose name is drawn from those that occur in the training text.
+    #[schemars(range(min = 0, max = 1))]
+    pub attested_share: f64,
     /// Negatives for each name.
     #[schemars(range(min = 1, max = 16))]
     pub negatives_per_name: usize,
@@ -105,6 +144,8 @@ impl Default for TrainSettings {
             checkpoint_seconds: 60,
             negatives: NegativeSettings::default(),
             syngen: SyngenSettings::default(),
+            gold: Vec::new(),
+            joint: JointSettings::default(),
         }
     }
 }
@@ -126,6 +167,7 @@ impl Default for SyngenSettings {
         Self {
             steps: None,
             pairs: 16,
+            attested_share: 0.4,
             negatives_per_name: 3,
             learning_rate: 1e-4,
             alpha: 0.1,

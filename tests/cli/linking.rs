@@ -44,6 +44,24 @@ fn the_rest_of_the_document_settles_doubtful_names() {
 }
 
 #[test]
+fn names_are_found_around_short_forms_and_conjunctions() {
+    let found = mentions(
+        "von Hippel-Lindau (VL) disease, or VL disease. Wilson and/or Alzheimer disease; rare and Wilson disease",
+        &[],
+    );
+    let found: Vec<_> = found.iter().map(|row| row.rsplit_once('|').unwrap().0).collect();
+    assert_eq!(
+        found,
+        [
+            "von Hippel-Lindau (VL) disease|D:5",
+            "VL disease|D:5",
+            "Wilson and/or Alzheimer disease|D:3",
+            "Wilson disease|D:1"
+        ]
+    );
+}
+
+#[test]
 fn allowed_names_are_linked_by_similarity_or_not_at_all() {
     let (text, allow) = ("fibrosis cystica, AD and scurvy", "entities.disease.allow=[fibrosis cystica, AD, scurvy]");
     assert_eq!(

@@ -3,6 +3,7 @@
 mod corpus;
 mod eval;
 mod hub;
+mod joint;
 mod linking;
 mod real_data;
 mod reruns;

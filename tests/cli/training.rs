@@ -23,9 +23,10 @@ fn only_what_is_stale_is_redone() {
     let mut settings = vec!["train.corpus=", "train.syngen.steps=3"];
     project.run(&settings).ok();
     project.write("corpus/b.xml", pubmed(&[(3, "A new file with otitis")]));
-    fs::remove_dir_all(project.path("out/work")).unwrap();
+    fs::rename(project.path("out/work"), project.path("lost")).unwrap();
     project.run(&settings).expect(0, "files: 1 new; 1 up to date");
     assert_eq!(project.stages(), ["annotate"]);
+    fs::rename(project.path("lost/sample.parquet"), project.path("out/work/sample.parquet")).unwrap();
     for (setting, stages) in [
         ("annotate.batch_pieces=7", &[][..]),
         ("annotate.threshold=0.6", &["annotate"]),

@@ -24,7 +24,7 @@ fn retraining_leaves_the_pipelines_own_model_alone() {
     let mut command = project.command("tune", &["--gold", "gold.txt", "--json", "--retrain", "train.syngen.steps=2"]);
     let outcome =
         crate::support::Outcome::of(command.args(["--grid", "annotate.threshold=0.4,0.6"])).expect(0, "model 8 of 8");
-    assert_eq!(outcome.stderr.matches("train: 2 steps").count(), 8);
+    assert_eq!(outcome.stderr.matches("syngen: 2 steps").count(), 8);
     assert_eq!(outcome.json()["trials"].as_array().unwrap().len(), 16);
     assert_eq!(project.read("out/model/model.json"), card);
 }

@@ -1,0 +1,23 @@
+# The joint model, trained on the corpus's own labels. docs/accuracy.md says what SYNGEN_DATA must hold.
+version: 1
+output: ../../out/benchmarks/ncbi-supervised
+
+corpus:
+  paths: ${SYNGEN_DATA}/gold/ncbi/test.pubtator.gz
+
+entities:
+  disease:
+    dictionary: ${SYNGEN_DATA}/dictionaries/disease-2012.tsv.gz
+
+model:
+  method: joint
+
+train:
+  gold: ${SYNGEN_DATA}/gold/ncbi/train.pubtator.gz
+  joint:
+    epochs: 3
+    swap_share: 0.15
+
+annotate:
+  exact_matches: false # The labels say better than the dictionary what counts as a mention.
+  max_words: 10

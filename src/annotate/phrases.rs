@@ -1,0 +1,67 @@
+//! Names that a text does not write out in one piece.
+
+use super::{Candidate, Evidence, Glossary};
+use crate::dictionary::{Link, Matcher};
+use crate::text::{TokenSpan, Tokens};
+
+/// How many tokens after a short form, or items before a conjunction, are tried.
+const REACH: usize = 3;
+
+/// Names with a short form in them: `TBE virus`, and `tick-borne encephalitis (TBE) virus`.
+pub(super) fn with_short_forms(
+    tokens: &Tokens,
+    glossary: &Glossary,
+    matcher: &Matcher,
+    type_count: usize,
+) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    for &(at, index) in &glossary.uses {
+        let definition = glossary.definitions[index];
+        let is_in_brackets = at == definition.short && definition.long.end < at.start;
+        let (start, rest) = if is_in_brackets { (definition.long.start, at.end + 1) } else { (at.start, at.end) };
+        let limit = tokens.sentences[tokens.sentence_of(at.start)].end.min(rest + REACH);
+        for end in (rest..limit)
+            .take_while(|&last| tokens.is_word(last) || tokens.is_hyphen(last))
+            .filter(|&last| tokens.is_word(last))
+            .map(|last| last + 1)
+        {
+            let name = format!("{} {}", tokens.slice(definition.long), tokens.slice(TokenSpan::new(rest, end)));
+            let candidate = |entity_type| {
+                let link = Some(Link { concept: matcher.lookup(&name, entity_type)?, score: 1.0 });
+                Some(Candidate {
+                    span: TokenSpan::new(start, end),
+                    entity_type,
+                    score: 1.0,
+                    evidence: Evidence::Abbreviation,
+                    link,
+                })
+            };
+            found.extend((0..type_count).filter_map(candidate));
+        }
+    }
+    found
+}
+
+/// Widens `ovarian cancer` to `breast and ovarian cancer`, if `breast cancer` is a name too.
+pub(super) fn coordinated(tokens: &Tokens, name: Candidate, matcher: &Matcher) -> Option<Candidate> {
+    let TokenSpan { start, end } = name.span;
+    let is_joint = |index: usize| matches!(tokens.get(index), "and" | "or" | "/" | ",");
+    if end - start < 2 || start == 0 || !is_joint(start - 1) || tokens.get(start - 1) == "," {
+        return None;
+    }
+    let heads = (start + 1..end)
+        .filter(|&index| !tokens.is_attached(index))
+        .map(|index| tokens.slice(TokenSpan::new(index, end)));
+    let earliest = tokens.sentences[tokens.sentence_of(start)].start;
+    let item_before = |&position: &usize| {
+        let item = (earliest..position)
+            .rev()
+            .take(REACH + 1)
+            .find(|&index| !is_joint(index))
+            .filter(|&item| item + 1 < position)?;
+        let is_name = |head| matcher.lookup(&format!("{} {head}", tokens.get(item)), name.entity_type).is_some();
+        (tokens.is_word(item) && heads.clone().any(is_name)).then_some(item)
+    };
+    let first = std::iter::successors(item_before(&start), item_before).take(REACH).last()?;
+    Some(Candidate { span: TokenSpan::new(first, end), ..name })
+}

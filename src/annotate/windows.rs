@@ -1,0 +1,65 @@
+//! Cuts a text into the pieces of input that the joint model reads: sentences, and overlapping
+//! windows of those that are too long. Every span lies whole in one window.
+
+use std::ops::Range;
+
+use super::Lattice;
+use crate::model::{Encoder, SpanBatch};
+use crate::text::TokenSpan;
+
+/// Attention takes time in the square of this.
+const MAX_PIECES: usize = 128;
+/// The rest of a longer word is not read.
+const MAX_WORD_PIECES: usize = 16;
+/// How many tokens a window repeats before its first span.
+const CONTEXT_TOKENS: usize = 4;
+
+pub(crate) struct Window {
+    pieces: Vec<u32>,
+    /// Each span with its pieces.
+    spans: Vec<(TokenSpan, Range<usize>)>,
+}
+
+impl Window {
+    pub fn spans(&self) -> impl Iterator<Item = TokenSpan> {
+        self.spans.iter().map(|(span, _)| *span)
+    }
+
+    pub fn add_to(&self, batch: &mut SpanBatch) {
+        let offset = batch.sequences.piece_count();
+        batch.sequences.push(&self.pieces);
+        batch.spans.extend(
+            self.spans.iter().map(|(span, pieces)| (offset + pieces.start..offset + pieces.end, span.range().len())),
+        );
+    }
+}
+
+pub(crate) fn windows(lattice: &Lattice, encoder: &Encoder) -> Vec<Window> {
+    let tokens = lattice.tokens;
+    let (mut pieces, mut starts) = (Vec::new(), vec![0]);
+    for token in 0..tokens.len() {
+        pieces.extend(encoder.word_pieces(tokens.get(token)).into_iter().take(MAX_WORD_PIECES));
+        starts.push(pieces.len());
+    }
+    let room = MAX_PIECES.min(encoder.max_pieces()) - 2;
+    let fits = |start: usize, end: usize| starts[end] - starts[start] <= room;
+    let mut spans = lattice.spans().filter(|span| fits(span.start, span.end)).peekable();
+    let mut windows = Vec::new();
+    while let Some(&first) = spans.peek() {
+        let sentence = tokens.sentences[tokens.sentence_of(first.start)];
+        let starts_to_try = [sentence.start, first.start.saturating_sub(CONTEXT_TOKENS).max(sentence.start)];
+        let is_roomy = |&start: &usize| {
+            fits(start, sentence.end) || fits(start, first.end) && starts[first.start] - starts[start] <= room / 4
+        };
+        let start = starts_to_try.into_iter().find(is_roomy).unwrap_or(first.start);
+        let end = (first.end..=sentence.end).take_while(|&end| fits(start, end)).last().unwrap_or(first.end);
+        let within =
+            |span: TokenSpan| (span, 1 + starts[span.start] - starts[start]..1 + starts[span.end] - starts[start]);
+        let inside = std::iter::from_fn(|| spans.next_if(|span| start <= span.start && span.end <= end));
+        windows.push(Window {
+            pieces: encoder.sequence(&pieces[starts[start]..starts[end]]),
+            spans: inside.map(within).collect(),
+        });
+    }
+    windows
+}

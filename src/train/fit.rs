@@ -1,0 +1,119 @@
+//! The training loop that all networks share: the schedule, the loss curve and checkpoints.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::TrainSettings;
+use crate::error::Result;
+use crate::model::{Learner, Network};
+use crate::progress::{self, Bar};
+
+const WARM_UP_SHARE: f32 = 0.1;
+const CURVE_POINTS: usize = 50;
+
+#[derive(Default, Serialize)]
+pub(crate) struct Summary {
+    steps: usize,
+    /// The steps that a checkpoint already held. The other figures leave them out.
+    resumed_steps: usize,
+    pieces: usize,
+    seconds: f64,
+    pub(super) validation: Option<Validation>,
+    curve: Vec<Point>,
+}
+
+/// The loss and its terms, averaged since the previous point.
+#[derive(Serialize)]
+struct Point {
+    step: usize,
+    loss: f32,
+    #[serde(flatten)]
+    terms: BTreeMap<&'static str, f32>,
+}
+
+/// Held-out names and negatives, classified at a probability of 0.5.
+#[derive(Serialize)]
+pub(super) struct Validation {
+    pub names: usize,
+    pub names_recognised: usize,
+    pub negatives: usize,
+    pub negatives_rejected: usize,
+}
+
+pub(super) struct Course<'a, const TERMS: usize> {
+    pub label: &'static str,
+    pub steps: usize,
+    pub peak_rate: f32,
+    /// The name and weight of each term of the loss.
+    pub terms: [(&'static str, f32); TERMS],
+    /// Training goes on from this file if it exists, and writes it from time to time.
+    pub checkpoint: &'a Path,
+}
+
+impl<const TERMS: usize> Course<'_, TERMS> {
+    /// `step` takes one step at the given rate. It returns each part's terms, and how many pieces it read.
+    pub fn fit<N: Network>(
+        &self,
+        learner: &mut Learner<N>,
+        settings: &TrainSettings,
+        mut step: impl FnMut(&mut Learner<N>, f32) -> Result<(Vec<[f32; TERMS]>, usize)>,
+    ) -> Result<Summary> {
+        let Self { label, steps, checkpoint, .. } = *self;
+        if checkpoint.exists() {
+            match learner.load_checkpoint(checkpoint) {
+                Ok(()) => progress::note(format_args!("{label}: resuming at step {} of {steps}", learner.step)),
+                Err(error) => progress::warn(format_args!("training starts again: {error}")),
+            }
+        }
+        let mut summary = Summary { steps, resumed_steps: learner.step, ..Summary::default() };
+        let bar = Bar::new(label, steps.saturating_sub(learner.step) as u64);
+        let (started, mut saved, mut recent) = (Instant::now(), Instant::now(), Vec::new());
+        while learner.step < steps {
+            let (terms, pieces) = step(learner, self.rate(learner.step))?;
+            recent.extend(terms);
+            summary.pieces += pieces;
+            if learner.step.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || learner.step == steps {
+                let point = self.point(learner.step, &std::mem::take(&mut recent));
+                bar.set_message(format!("loss {:.3}", point.loss));
+                summary.curve.push(point);
+            }
+            bar.advance(1);
+            if saved.elapsed() >= Duration::from_secs(settings.checkpoint_seconds) && learner.step < steps {
+                learner.save_checkpoint(checkpoint)?;
+                saved = Instant::now();
+            }
+        }
+        summary.seconds = started.elapsed().as_secs_f64();
+        Ok(summary)
+    }
+
+    /// Up in a line, then down in a line.
+    fn rate(&self, step: usize) -> f32 {
+        let progress = (step as f32 + 0.5) / self.steps as f32;
+        self.peak_rate * (progress / WARM_UP_SHARE).min((1.0 - progress) / (1.0 - WARM_UP_SHARE))
+    }
+
+    fn point(&self, step: usize, recent: &[[f32; TERMS]]) -> Point {
+        let means = (0..TERMS).map(|term| recent.iter().map(|terms| terms[term]).sum::<f32>() / recent.len() as f32);
+        let loss = self.terms.iter().zip(means.clone()).map(|((_, weight), mean)| weight * mean).sum();
+        Point { step, loss, terms: self.terms.iter().map(|(name, _)| *name).zip(means).collect() }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} steps", self.steps)?;
+        if let [first, .., last] = &self.curve[..] {
+            write!(f, ", loss from {:.3} to {:.3}", first.loss, last.loss)?;
+        }
+        if let Some(Validation { names, names_recognised, negatives, negatives_rejected }) = &self.validation {
+            write!(f, "; held out: {names_recognised} of {names} names recognised, ")?;
+            write!(f, "{negatives_rejected} of {negatives} negatives rejected")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! Examples from labelled text. Its mentions also become names of their concepts.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use super::example::{Example, Kind, Mark};
+use crate::annotate::Glossary;
+use crate::corpus::pubtator::read_labelled;
+use crate::dictionary::{Dictionary, bare_id};
+use crate::error::{Error, Result};
+use crate::text::CharCounter;
+
+pub(crate) struct Supervision {
+    pub dictionary: Dictionary,
+    pub examples: Vec<Example>,
+    /// All ids in the labels, as they are written there.
+    pub ids: Vec<String>,
+}
+
+pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<Supervision> {
+    let types: HashMap<_, _> = dictionary.entity_types.iter().map(|name| name.to_lowercase()).zip(0..).collect();
+    let known: HashMap<_, _> =
+        dictionary.concepts.iter().map(|c| ((c.entity_type, bare_id(&c.id)), c.id.as_str())).collect();
+    // Until the dictionary is extended, a mark's concept is its position in `names`.
+    let (mut examples, mut names, mut ids) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for file in files {
+        for mut gold in read_labelled(file)? {
+            let tokens = gold.document.tokens();
+            let (glossary, mut counter, mut marks) =
+                (Glossary::new(&tokens), CharCounter::new(tokens.text), Vec::new());
+            gold.labels.sort_by_key(|label| label.span);
+            for label in &gold.labels {
+                let (Some(&entity_type), Some(span)) =
+                    (types.get(&label.entity_type), tokens.covering(counter.locate(label.span)))
+                else {
+                    continue;
+                };
+                ids.extend(label.concept_ids.iter().cloned());
+                // `breast and ovarian cancer` has two ids, and is a name of neither.
+                let kind = if let [id] = &label.concept_ids[..] {
+                    let text = glossary.expand(&tokens, span);
+                    names.push((
+                        entity_type,
+                        known.get(&(entity_type, bare_id(id))).map_or(id.clone(), |&id| id.to_owned()),
+                        text.clone(),
+                    ));
+                    Kind::Linked(names.len() as u32 - 1, text)
+                } else {
+                    Kind::Mention
+                };
+                marks.push(Mark { span: tokens.bytes(span), entity_type, kind });
+            }
+            examples.extend(Example::of_sentences(&tokens, marks));
+        }
+    }
+    let labelled: BTreeSet<_> =
+        examples.iter().flat_map(|example| &example.marks).map(|mark| mark.entity_type).collect();
+    if let Some((_, name)) = (0..).zip(&dictionary.entity_types).find(|(index, _)| !labelled.contains(index)) {
+        return Err(Error::file(
+            &files[0],
+            format_args!("`train.gold` must label every entity type, but has no mention of `{name}`"),
+        ));
+    }
+    let dictionary = dictionary.with_names(&names, "gold");
+    for mark in examples.iter_mut().flat_map(|example| &mut example.marks) {
+        if let Kind::Linked(concept, _) = &mut mark.kind {
+            let (entity_type, id, _) = &names[*concept as usize];
+            *concept = dictionary.find(*entity_type, id).expect("its name was just added");
+        }
+    }
+    Ok(Supervision { dictionary, examples, ids: ids.into_iter().collect() })
+}

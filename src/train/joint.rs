@@ -1,0 +1,122 @@
+//! Trains the joint model on labelled sentences, whoever labelled them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use foldhash::HashMap;
+use rand::seq::SliceRandom;
+
+use super::example::{Example, Kind};
+use super::fit::{Course, Summary};
+use super::names::Names;
+use super::{TrainSettings, rng};
+use crate::annotate::{JointCard, JointModel, Lattice, Model, windows};
+use crate::dictionary::ConceptId;
+use crate::error::Result;
+use crate::model::{Encoder, JointBatch, JointNetwork, Learner, LinkExample};
+use crate::text::Tokens;
+
+/// Only the commonest concepts of the examples get a vector, so the network's size does not follow the dictionary's.
+const MAX_CONCEPT_ROWS: usize = 2048;
+const MAX_WORDS: usize = 10;
+
+/// `model` gives the dictionary and its indexes.
+pub(crate) fn train(
+    encoder: Encoder,
+    model: &Model,
+    mut examples: Vec<Example>,
+    train: &TrainSettings,
+    checkpoint: &Path,
+) -> Result<(JointModel, Summary)> {
+    let settings = &train.joint;
+    examples.retain(|example| Lattice::new(&Tokens::new(&example.text), MAX_WORDS).spans().next().is_some());
+    let card = JointCard { lambda: settings.lambda, rows: commonest_concepts(&examples), gold_ids: None };
+    let mut order = Vec::new();
+    for epoch in 0..settings.epochs {
+        let start = order.len();
+        order.extend(&examples);
+        order[start..].shuffle(&mut rng(train.seed, "order", epoch));
+    }
+    let steps: Vec<_> = order.chunks(settings.batch_sentences).collect();
+    let terms = [("recognition", 1.0), ("linking", 1.0)];
+    let course = Course { label: "joint", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
+    let batcher = Batcher { model, card: &card, row_of: card.row_of() };
+    let names = Names::new(&model.dictionary)?;
+    let mut learner =
+        Learner::new(JointNetwork::new(encoder, model.dictionary.entity_types.len(), card.rows.len(), train.seed)?);
+    let summary = course.fit(&mut learner, train, |learner, rate| {
+        let mut rng = rng(train.seed, "swaps", learner.step);
+        let mut sentences: Vec<_> = steps[learner.step]
+            .iter()
+            .map(|example| example.with_swaps(settings.swap_share, &names, &mut rng))
+            .collect();
+        // The longest first, each to the part that has the least so far, so that all parts end together.
+        sentences.sort_by_key(|example| Reverse(example.text.len()));
+        let mut parts: Vec<_> = (0..learner.parts()).map(|_| JointBatch::default()).collect();
+        for example in &sentences {
+            let part = parts.iter_mut().min_by_key(|part| part.input.sequences.piece_count()).expect("there is a part");
+            batcher.add(example, &learner.network, part);
+        }
+        parts.retain(|part| !part.targets.is_empty());
+        Ok((learner.learn(&parts, rate)?, parts.iter().map(|part| part.input.sequences.piece_count()).sum()))
+    })?;
+    Ok((JointModel { network: learner.network, card }, summary))
+}
+
+fn commonest_concepts(examples: &[Example]) -> Vec<ConceptId> {
+    let mut counts = BTreeMap::new();
+    for mark in examples.iter().flat_map(|example| &example.marks) {
+        if let Kind::Linked(concept, _) = mark.kind {
+            *counts.entry(concept).or_insert(0) += 1;
+        }
+    }
+    let mut concepts: Vec<_> = counts.keys().copied().collect();
+    concepts.sort_by_key(|concept| Reverse(counts[concept]));
+    concepts.truncate(MAX_CONCEPT_ROWS);
+    concepts
+}
+
+struct Batcher<'a> {
+    model: &'a Model,
+    card: &'a JointCard,
+    row_of: HashMap<ConceptId, usize>,
+}
+
+impl Batcher<'_> {
+    fn add(&self, example: &Example, network: &JointNetwork, batch: &mut JointBatch) {
+        let tokens = Tokens::new(&example.text);
+        for window in windows(&Lattice::new(&tokens, MAX_WORDS), &network.encoder) {
+            let first = batch.input.spans.len();
+            window.add_to(&mut batch.input);
+            batch.targets.resize(batch.input.spans.len() * network.type_count, 0.0);
+            batch.known.resize(batch.targets.len(), 1.0);
+            for (position, span) in (first..).zip(window.spans().map(|span| tokens.bytes(span))) {
+                let from_start = &example.marks[example.marks.partition_point(|mark| mark.span.start < span.start)..];
+                for mark in
+                    from_start.iter().take_while(|mark| mark.span.start == span.start).filter(|mark| mark.span == span)
+                {
+                    let cell = position * network.type_count + mark.entity_type;
+                    (batch.targets[cell], batch.known[cell]) =
+                        (f32::from(mark.is_mention()), f32::from(mark.is_mention()));
+                    if let Kind::Linked(concept, text) = &mark.kind {
+                        batch.links.extend(self.link(position, *concept, text, network.concept_rows));
+                    }
+                }
+            }
+        }
+    }
+
+    /// `None` if the concept has no row and is not among the nearest.
+    fn link(&self, span: usize, concept: ConceptId, text: &str, rows: usize) -> Option<LinkExample> {
+        let entity_type = self.model.dictionary.concept(concept).entity_type;
+        let mut priors = vec![0.0; rows + JointCard::CANDIDATES];
+        let mut target = self.row_of.get(&concept).copied();
+        for (spare, link) in (rows..).zip(self.model.nearest(text, entity_type, JointCard::CANDIDATES)) {
+            let column = self.row_of.get(&link.concept).copied().unwrap_or(spare);
+            priors[column] = JointCard::SHARPNESS * self.card.lambda * link.score;
+            target = if link.concept == concept { Some(column) } else { target };
+        }
+        Some(LinkExample { span, priors, target: target? })
+    }
+}

@@ -74,7 +74,7 @@ fn without_gold_the_teacher_is_trained_once_and_the_model_stands_alone() {
     project.run(&["model.from=out/model", "output=copy", settings[2], settings[3]]).ok();
     assert_eq!(project.rows("copy/mentions", &["mention", "concept_id"]), mentions);
     assert!(
-        !project.run(&[settings[0], "train.joint.epochs=2"]).expect(0, "joint: 2 steps").stderr.contains("syngen:")
+        !project.run(&[settings[0], "train.joint.epochs=8"]).expect(0, "joint: 2 steps").stderr.contains("syngen:")
     );
 }
 

@@ -21,3 +21,4 @@ train:
 annotate:
   exact_matches: false # The labels say better than the dictionary what counts as a mention.
   max_words: 10
+  threshold: 0.5

@@ -51,7 +51,7 @@ pub(crate) enum Extraction {
 impl Default for AnnotateSettings {
     fn default() -> Self {
         Self {
-            threshold: 0.5,
+            threshold: 0.7,
             max_words: 8,
             extraction: Extraction::Score,
             exact_matches: true,

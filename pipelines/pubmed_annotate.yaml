@@ -24,3 +24,7 @@ entities:
 model:
   method: syngen
   encoder: sentence-transformers/all-MiniLM-L6-v2
+
+annotate:
+  # A name that the dictionary lacks is often a concept that it lacks. Link only close spellings.
+  link_threshold: 0.75

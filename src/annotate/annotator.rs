@@ -43,7 +43,7 @@ impl<'a> Annotator<'a> {
             }
             _ => Scorer::None,
         };
-        Ok(Self { model, scorer, lists: ListMatcher::new(lists, &model.dictionary.entity_types)?, settings })
+        Ok(Self { model, scorer, lists: ListMatcher::new(lists, model.lexicon.entity_types())?, settings })
     }
 
     /// How much text makes a batch: enough to fill the network's batches, and little enough to share between cores.
@@ -97,7 +97,7 @@ impl<'a> Annotator<'a> {
     fn decide(&self, tokens: &Tokens, glossary: &Glossary, mut candidates: Vec<Candidate>) -> Vec<Mention> {
         let is_blocked = self.lists.blocker(tokens);
         if self.matches_names() {
-            let matcher = self.model.matcher();
+            let matcher = &self.model.lexicon.matcher;
             for name in matcher.find(tokens).into_iter().filter(|found| !found.is_doubtful).map(Candidate::from) {
                 candidates.push(name);
                 candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
@@ -106,7 +106,7 @@ impl<'a> Annotator<'a> {
                 tokens,
                 glossary,
                 matcher,
-                self.model.dictionary.entity_types.len(),
+                self.model.lexicon.entity_types().len(),
             ));
         }
         // What a defined short form means is up to its definition alone.
@@ -141,16 +141,17 @@ impl<'a> Annotator<'a> {
                 nearby().find(|mention| mention.entity_type == entity_type && mention.span.end == definition.long.end);
             head.copied().or_else(|| self.confirmed_acronym(tokens, definition, entity_type))
         };
-        (0..self.model.dictionary.entity_types.len()).filter_map(meaning).collect()
+        (0..self.model.lexicon.entity_types().len()).filter_map(meaning).collect()
     }
 
     /// A short form that is a name keeps its concept if the long form resembles that concept's
     /// other names, or if it has none to disagree with.
     fn confirmed_acronym(&self, tokens: &Tokens, definition: Definition, entity_type: usize) -> Option<Candidate> {
         let short = tokens.slice(definition.short);
-        let concept = self.model.matcher().lookup(short, entity_type).filter(|_| self.matches_names())?;
-        let link = if self.model.dictionary.concept(concept).spells_out(short) {
-            let nearest = self.model.linker(entity_type).nearest(tokens.slice(definition.long), CONFIRMING_CONCEPTS);
+        let concept = self.model.lexicon.matcher.lookup(short, entity_type).filter(|_| self.matches_names())?;
+        let link = if self.model.lexicon.dictionary.concept(concept).spells_out(short) {
+            let nearest =
+                self.model.lexicon.linkers[entity_type].nearest(tokens.slice(definition.long), CONFIRMING_CONCEPTS);
             nearest.into_iter().find(|link| link.concept == concept && link.score >= CONFIRMING_SIMILARITY)?
         } else {
             Link { concept, score: 1.0 }
@@ -170,9 +171,9 @@ impl<'a> Annotator<'a> {
 
     /// An exact name's concept, or else the nearest one if it is near enough.
     fn link(&self, text: &str, entity_type: usize) -> Option<Link> {
-        let exact = self.model.matcher().lookup(text, entity_type).map(|concept| Link { concept, score: 1.0 });
+        let exact = self.model.lexicon.matcher.lookup(text, entity_type).map(|concept| Link { concept, score: 1.0 });
         exact.or_else(|| {
-            self.model.linker(entity_type).best(text).filter(|link| link.score >= self.settings.link_threshold)
+            self.model.lexicon.linkers[entity_type].best(text).filter(|link| link.score >= self.settings.link_threshold)
         })
     }
 }

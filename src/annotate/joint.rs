@@ -48,7 +48,7 @@ pub(crate) struct JointModel {
 impl JointModel {
     pub fn load(folder: &Path, dictionary: &Dictionary) -> Result<Self> {
         let card: JointCard = atomic::read_json(&folder.join(FILE))?;
-        if card.rows.iter().any(|&concept| concept as usize >= dictionary.concepts.len()) {
+        if card.rows.iter().any(|&concept| concept as usize >= dictionary.concepts().len()) {
             return Err(Error::file(&folder.join(FILE), "it does not belong to this model's concepts"));
         }
         Ok(Self { network: JointNetwork::load(folder, dictionary.entity_types.len(), card.rows.len())?, card })
@@ -125,8 +125,11 @@ impl<'a> JointScorer<'a> {
     /// Among the nearest concepts by name and those with a row. The link's score is the dictionary score.
     fn best_concept(&self, text: &str, entity_type: usize, of_rows: &[f32]) -> Option<Link> {
         let card = &self.joint.card;
-        let near =
-            if card.lambda > 0.0 { self.model.nearest(text, entity_type, JointCard::CANDIDATES) } else { Vec::new() };
+        let near = if card.lambda > 0.0 {
+            self.model.lexicon.nearest(text, entity_type, JointCard::CANDIDATES)
+        } else {
+            Vec::new()
+        };
         let by_name = near.iter().map(|&link| {
             let context = self.row_of.get(&link.concept).map_or(0.0, |&row| of_rows[row]);
             (context + JointCard::SHARPNESS * card.lambda * link.score, link)
@@ -135,7 +138,7 @@ impl<'a> JointScorer<'a> {
             .rows
             .iter()
             .zip(of_rows)
-            .filter(|&(&concept, _)| self.model.dictionary.concept(concept).entity_type == entity_type);
+            .filter(|&(&concept, _)| self.model.lexicon.dictionary.concept(concept).entity_type() == entity_type);
         let by_context = of_type.map(|(&concept, &context)| (context, Link { concept, score: 0.0 }));
         by_name.chain(by_context).reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, link)| link)
     }

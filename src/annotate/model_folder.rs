@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::JointModel;
 use super::cache::ScoreCache;
-use crate::dictionary::{Dictionary, Link, Linker, Matcher};
+use crate::dictionary::{Dictionary, Lexicon};
 use crate::error::{AtPath, Error, Result};
 use crate::model::SpanClassifier;
 use crate::store::{FORMAT_VERSION, Fingerprint, atomic};
 
 const CARD: &str = "model.json";
+const LEXICON: &str = "lexicon.safetensors";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -87,14 +88,15 @@ impl Card {
     }
 
     /// Replaces `folder` with the files that `fill` writes, and this card.
-    fn save(mut self, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    pub fn save(&self, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         atomic::replace_folder(folder, |folder| {
             fill(folder)?;
+            let mut card = self.clone();
             for entry in fs::read_dir(folder).at(folder)? {
                 let entry = entry.at(folder)?;
-                self.files.insert(entry.file_name().to_string_lossy().into(), entry.metadata().at(folder)?.len());
+                card.files.insert(entry.file_name().to_string_lossy().into(), entry.metadata().at(folder)?.len());
             }
-            atomic::write_json(&folder.join(CARD), &self)
+            atomic::write_json(&folder.join(CARD), &card)
         })
     }
 }
@@ -106,12 +108,29 @@ pub(crate) enum Trained {
     Joint(JointModel),
 }
 
-/// A model in memory. Its indexes are built when they are first needed.
+impl Trained {
+    pub fn load(folder: &Path, method: Method, dictionary: &Dictionary) -> Result<Self> {
+        Ok(match method {
+            Method::Dictionary => Self::Nothing,
+            Method::Syngen => Self::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len())?),
+            Method::Joint => Self::Joint(JointModel::load(folder, dictionary)?),
+        })
+    }
+
+    /// `training` goes beside the weights, for people to read.
+    pub fn save(&self, folder: &Path, training: Option<&impl Serialize>) -> Result<()> {
+        training.map_or(Ok(()), |training| atomic::write_json(&folder.join("training.json"), training))?;
+        match self {
+            Self::Nothing => Ok(()),
+            Self::Syngen(classifier) => classifier.encoder.save(folder),
+            Self::Joint(joint) => joint.save(folder),
+        }
+    }
+}
+
 pub(crate) struct Model {
-    pub dictionary: Dictionary,
+    pub lexicon: Arc<Lexicon>,
     pub trained: Trained,
-    matcher: OnceLock<Matcher>,
-    linkers: Vec<OnceLock<Linker>>,
     scores: OnceLock<Mutex<ScoreCache>>,
 }
 
@@ -120,30 +139,20 @@ impl Model {
 
     /// Loads as much of the model as `method` needs.
     pub fn load(folder: &Path, method: Method) -> Result<Self> {
-        let dictionary = Dictionary::load(&folder.join(Self::CONCEPTS))?;
-        let trained = match method {
-            Method::Dictionary => Trained::Nothing,
-            Method::Syngen => Trained::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len())?),
-            Method::Joint => Trained::Joint(JointModel::load(folder, &dictionary)?),
-        };
-        Ok(Self::new(dictionary, trained))
+        let lexicon = Arc::new(Lexicon::open(&folder.join(LEXICON))?);
+        Ok(Self::new(&lexicon, Trained::load(folder, method, &lexicon.dictionary)?))
     }
 
-    pub fn new(dictionary: Dictionary, trained: Trained) -> Self {
-        let linkers = dictionary.entity_types.iter().map(|_| OnceLock::new()).collect();
-        Self { dictionary, trained, matcher: OnceLock::new(), linkers, scores: OnceLock::new() }
+    pub fn new(lexicon: &Arc<Lexicon>, trained: Trained) -> Self {
+        Self { lexicon: lexicon.clone(), trained, scores: OnceLock::new() }
     }
 
-    /// Replaces `folder`. `training` goes beside the model, for people to read.
+    /// Replaces `folder`.
     pub fn save(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<()> {
-        card.clone().save(folder, |folder| {
-            self.dictionary.save(&folder.join(Self::CONCEPTS), &card.fingerprint())?;
-            training.map_or(Ok(()), |training| atomic::write_json(&folder.join("training.json"), training))?;
-            match &self.trained {
-                Trained::Nothing => Ok(()),
-                Trained::Syngen(classifier) => classifier.encoder.save(folder),
-                Trained::Joint(joint) => joint.save(folder),
-            }
+        card.save(folder, |folder| {
+            self.lexicon.dictionary.save(&folder.join(Self::CONCEPTS), &card.fingerprint())?;
+            self.lexicon.save(&folder.join(LEXICON))?;
+            self.trained.save(folder, training)
         })
     }
 
@@ -152,27 +161,8 @@ impl Model {
         if let Trained::Joint(joint) = &self.trained { joint.card.gold_ids.as_deref() } else { None }
     }
 
-    pub fn matcher(&self) -> &Matcher {
-        self.matcher.get_or_init(|| Matcher::new(&self.dictionary))
-    }
-
-    pub fn linker(&self, entity_type: usize) -> &Linker {
-        self.linkers[entity_type].get_or_init(|| Linker::new(&self.dictionary, entity_type))
-    }
-
-    /// Up to `count` concepts by their dictionary scores, best first. A name in any of its forms scores 1.
-    pub fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Link> {
-        let mut links = self.linker(entity_type).nearest(text, count);
-        if let Some(concept) = self.matcher().lookup(text, entity_type) {
-            links.retain(|link| link.concept != concept);
-            links.insert(0, Link { concept, score: 1.0 });
-            links.truncate(count);
-        }
-        links
-    }
-
     /// Scores depend on no setting, so all annotators of a model share them.
     pub(super) fn score_cache(&self, capacity: usize) -> &Mutex<ScoreCache> {
-        self.scores.get_or_init(|| Mutex::new(ScoreCache::new(capacity, self.dictionary.entity_types.len())))
+        self.scores.get_or_init(|| Mutex::new(ScoreCache::new(capacity, self.lexicon.entity_types().len())))
     }
 }

@@ -38,8 +38,8 @@ pub(crate) fn mentions(
         )),
         Arc::new(Int32Array::from_iter_values(mentions().map(|mention| mention.sentence as i32))),
         Arc::new(Float32Array::from_iter_values(mentions().map(|mention| mention.score))),
-        Arc::new(concepts().map(|concept| Some(&concept?.id)).collect::<StringArray>()),
-        Arc::new(concepts().map(|concept| Some(&concept?.names[0].text)).collect::<StringArray>()),
+        Arc::new(concepts().map(|concept| Some(concept?.id())).collect::<StringArray>()),
+        Arc::new(concepts().map(|concept| Some(concept?.preferred_name())).collect::<StringArray>()),
         Arc::new(mentions().map(|mention| Some(mention.link?.score)).collect::<Float32Array>()),
         Arc::new(StringArray::from_iter_values(mentions().map(|mention| mention.evidence.name()))),
     ]);

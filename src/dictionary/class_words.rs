@@ -16,10 +16,11 @@ pub(crate) struct ClassWords(Vec<BTreeMap<Vec<u8>, String>>);
 
 impl ClassWords {
     pub fn new(dictionary: &Dictionary) -> Self {
-        let of_type = |concepts: &[super::concepts::Concept]| {
+        let of_type = |entity_type| {
+            let concepts = dictionary.concepts_of(entity_type);
             let mut counts: HashMap<String, usize> = HashMap::default();
-            for concept in concepts {
-                let heads = concept.names.iter().filter_map(|name| Some(name.text.rsplit_once(' ')?.1.to_lowercase()));
+            for concept in concepts.clone() {
+                let heads = concept.names().filter_map(|name| Some(name.rsplit_once(' ')?.1.to_lowercase()));
                 heads.collect::<HashSet<_>>().into_iter().for_each(|head| *counts.entry(head).or_default() += 1);
             }
             let least = LEAST_CONCEPTS.max(concepts.len() / LEAST_SHARE);
@@ -28,7 +29,7 @@ impl ClassWords {
             words.sort_by(|a, b| b.cmp(a));
             words.into_iter().map(|word| (fold_words(&word), word)).collect()
         };
-        Self(dictionary.concepts.chunk_by(|a, b| a.entity_type == b.entity_type).map(of_type).collect())
+        Self((0..dictionary.entity_types.len()).map(of_type).collect())
     }
 
     pub fn contains(&self, entity_type: usize, name: &str) -> bool {

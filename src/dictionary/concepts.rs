@@ -1,19 +1,23 @@
-//! The dictionaries in memory, and as `concepts.parquet`.
+//! The dictionaries as columns: in memory, in a mapped file, and as `concepts.parquet`.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{BooleanArray, StringArray};
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use crate::error::Result;
+use crate::store::arrays::{Array, ArrayFile, ArrayWriter, Strings, StringsBuilder};
 use crate::store::table::{self, TableWriter};
 use crate::store::{Fingerprint, schema};
 
-/// A position in [`Dictionary::concepts`].
+/// A concept's position. Concepts are sorted by type and id, so that nothing depends on the order of a file's rows.
 pub(crate) type ConceptId = u32;
+
+const CONCEPTS_PER_BATCH: usize = 10_000;
 
 /// An id without its prefix. Gold corpora write `D001249` where dictionaries write `MESH:D001249`.
 pub(crate) fn bare_id(id: &str) -> &str {
@@ -23,102 +27,154 @@ pub(crate) fn bare_id(id: &str) -> &str {
 pub(crate) struct Dictionary {
     /// Sorted. Elsewhere a type is its position here.
     pub entity_types: Vec<String>,
-    /// Sorted by type and id, so that nothing depends on the order of a file's rows.
-    pub concepts: Vec<Concept>,
+    /// Each type's first concept, and the number of concepts.
+    type_starts: Array<u32>,
+    ids: Strings,
+    /// Each concept's first name, and the number of names.
+    name_starts: Array<u32>,
+    names: Strings,
+    /// Each name's position in `sources`.
+    name_sources: Array<u32>,
+    sources: Strings,
 }
 
-pub(crate) struct Concept {
-    pub entity_type: usize,
-    pub id: String,
-    /// Distinct, and never empty. The preferred name is first, and the others are sorted.
-    pub names: Vec<Name>,
+#[derive(Clone, Copy)]
+pub(crate) struct Concept<'a> {
+    dictionary: &'a Dictionary,
+    pub position: ConceptId,
 }
 
-impl Concept {
+impl<'a> Concept<'a> {
+    pub fn id(self) -> &'a str {
+        self.dictionary.ids.text(self.position as usize)
+    }
+
+    pub fn entity_type(self) -> usize {
+        self.dictionary.type_starts.partition_point(|&start| start <= self.position) - 1
+    }
+
+    pub fn preferred_name(self) -> &'a str {
+        self.dictionary.names.text(self.rows().start)
+    }
+
+    /// Distinct, and at least one. The preferred name is first, and the others are sorted.
+    pub fn names(self) -> impl ExactSizeIterator<Item = &'a str> + Clone {
+        self.rows().map(|row| self.dictionary.names.text(row))
+    }
+
     /// Whether it has a name long enough to be what `short` stands for.
-    pub fn spells_out(&self, short: &str) -> bool {
-        self.names.iter().any(|name| name.text.len() > 2 * short.len())
+    pub fn spells_out(self, short: &str) -> bool {
+        self.names().any(|name| name.len() > 2 * short.len())
+    }
+
+    fn rows(self) -> Range<usize> {
+        let starts = &self.dictionary.name_starts[self.position as usize..];
+        starts[0] as usize..starts[1] as usize
     }
 }
 
-pub(crate) struct Name {
-    pub text: String,
+struct Name {
+    text: Box<str>,
     preferred: bool,
-    source: Arc<str>,
+    source: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Builder {
     types: BTreeMap<String, BTreeMap<String, Vec<Name>>>,
-    sources: HashSet<Arc<str>>,
+    sources: Vec<String>,
+    source_positions: HashMap<String, u32>,
 }
 
 impl Builder {
-    pub fn add(&mut self, entity_type: &str, id: &str, text: String, preferred: bool, source: &str) {
-        let source = self.sources.get(source).cloned().unwrap_or_else(|| source.into());
-        self.sources.insert(source.clone());
+    pub fn add(&mut self, entity_type: &str, id: &str, text: &str, preferred: bool, source: &str) {
+        let source = self.source_positions.get(source).copied().unwrap_or_else(|| {
+            self.source_positions.insert(source.to_owned(), self.sources.len() as u32);
+            self.sources.push(source.to_owned());
+            self.sources.len() as u32 - 1
+        });
         let names = self.types.entry(entity_type.to_owned()).or_default().entry(id.to_owned()).or_default();
-        names.push(Name { text, preferred, source });
+        names.push(Name { text: text.into(), preferred, source });
     }
 
     pub fn finish(self) -> Dictionary {
-        let mut dictionary = Dictionary { entity_types: Vec::new(), concepts: Vec::new() };
-        for (entity_type, (type_name, concepts)) in self.types.into_iter().enumerate() {
-            dictionary.entity_types.push(type_name);
+        let (mut ids, mut texts) = (StringsBuilder::default(), StringsBuilder::default());
+        let (mut type_starts, mut name_starts, mut name_sources) = (vec![0], vec![0], Vec::new());
+        let entity_types = self.types.keys().cloned().collect();
+        for concepts in self.types.into_values() {
             for (id, mut names) in concepts {
-                let mut preferred = names.remove(names.iter().position(|name| name.preferred).unwrap_or(0));
-                preferred.preferred = true;
+                let preferred = names.remove(names.iter().position(|name| name.preferred).unwrap_or(0));
                 names.retain(|name| name.text != preferred.text);
-                names.sort_by(|a, b| (&a.text, &a.source).cmp(&(&b.text, &b.source)));
+                let source = |name: &Name| &self.sources[name.source as usize];
+                names.sort_by(|a, b| (&a.text, source(a)).cmp(&(&b.text, source(b))));
                 names.dedup_by(|a, b| a.text == b.text);
-                names.iter_mut().for_each(|name| name.preferred = false);
-                names.insert(0, preferred);
-                names.shrink_to_fit();
-                dictionary.concepts.push(Concept { entity_type, id, names });
+                for name in [preferred].into_iter().chain(names) {
+                    texts.push(&*name.text);
+                    name_sources.push(name.source);
+                }
+                ids.push(id);
+                name_starts.push(texts.len() as u32);
             }
+            type_starts.push(ids.len() as u32);
         }
-        dictionary
+        Dictionary {
+            entity_types,
+            type_starts: type_starts.into(),
+            ids: ids.finish(),
+            name_starts: name_starts.into(),
+            names: texts.finish(),
+            name_sources: name_sources.into(),
+            sources: self.sources.iter().collect(),
+        }
     }
 }
 
 impl Dictionary {
-    pub fn concept(&self, id: ConceptId) -> &Concept {
-        &self.concepts[id as usize]
+    pub fn concept(&self, position: ConceptId) -> Concept<'_> {
+        Concept { dictionary: self, position }
     }
 
-    pub fn find(&self, entity_type: usize, id: &str) -> Option<ConceptId> {
-        let position = self
-            .concepts
-            .binary_search_by(|concept| (concept.entity_type, concept.id.as_str()).cmp(&(entity_type, id)));
-        position.ok().map(|position| position as ConceptId)
+    pub fn concepts(&self) -> impl ExactSizeIterator<Item = Concept<'_>> + Clone {
+        (0..self.ids.len() as u32).map(|position| self.concept(position))
     }
 
-    /// Adds rows of a type, an id and a name. Concepts' positions change.
-    pub fn with_names(self, rows: &[(usize, String, String)], source: &str) -> Self {
+    pub fn concepts_of(&self, entity_type: usize) -> impl ExactSizeIterator<Item = Concept<'_>> + Clone {
+        (self.type_starts[entity_type]..self.type_starts[entity_type + 1]).map(|position| self.concept(position))
+    }
+
+    pub fn name_count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// A copy with the names that `keep` accepts, and with more rows of a type, an id and a name
+    /// from `source`. Concepts' positions change.
+    pub fn edited(&self, mut keep: impl FnMut() -> bool, more: &[(usize, String, String)], source: &str) -> Self {
         let mut builder = Builder::default();
-        for Concept { entity_type, id, names } in self.concepts {
-            builder.types.entry(self.entity_types[entity_type].clone()).or_default().insert(id, names);
+        for (concept, row) in self.concepts().flat_map(with_rows).filter(|_| keep()) {
+            let entity_type = &self.entity_types[concept.entity_type()];
+            builder.add(entity_type, concept.id(), self.names.text(row), false, self.source(row));
         }
-        for (entity_type, id, name) in rows {
-            builder.add(&self.entity_types[*entity_type], id, name.clone(), false, source);
+        for (entity_type, id, name) in more {
+            builder.add(&self.entity_types[*entity_type], id, name, false, source);
         }
         builder.finish()
     }
 
-    pub fn name_count(&self) -> usize {
-        self.concepts.iter().map(|concept| concept.names.len()).sum()
+    fn source(&self, row: usize) -> &str {
+        self.sources.text(self.name_sources[row] as usize)
     }
 
     pub fn save(&self, path: &Path, fingerprint: &Fingerprint) -> Result<()> {
         let mut writer = TableWriter::create(path, schema::concepts(), &[("dictionary", fingerprint)])?;
-        for concepts in self.concepts.chunks(10_000) {
-            let rows: Vec<_> = concepts.iter().flat_map(|c| c.names.iter().map(move |name| (c, name))).collect();
+        let mut concepts = self.concepts();
+        while concepts.len() > 0 {
+            let rows: Vec<_> = concepts.by_ref().take(CONCEPTS_PER_BATCH).flat_map(with_rows).collect();
             writer.write(vec![
-                Arc::new(StringArray::from_iter_values(rows.iter().map(|(c, _)| &self.entity_types[c.entity_type]))),
-                Arc::new(StringArray::from_iter_values(rows.iter().map(|(concept, _)| &concept.id))),
-                Arc::new(StringArray::from_iter_values(rows.iter().map(|(_, name)| &name.text))),
-                Arc::new(rows.iter().map(|(_, name)| Some(name.preferred)).collect::<BooleanArray>()),
-                Arc::new(StringArray::from_iter_values(rows.iter().map(|(_, name)| &*name.source))),
+                Arc::new(StringArray::from_iter_values(rows.iter().map(|(c, _)| &self.entity_types[c.entity_type()]))),
+                Arc::new(StringArray::from_iter_values(rows.iter().map(|(concept, _)| concept.id()))),
+                Arc::new(StringArray::from_iter_values(rows.iter().map(|&(_, row)| self.names.text(row)))),
+                Arc::new(rows.iter().map(|&(c, row)| Some(row == c.rows().start)).collect::<BooleanArray>()),
+                Arc::new(StringArray::from_iter_values(rows.iter().map(|&(_, row)| self.source(row)))),
             ])?;
         }
         writer.commit()
@@ -131,11 +187,39 @@ impl Dictionary {
             let [types, ids, names, sources] = [0, 1, 2, 4].map(|column| batch.column(column).as_string::<i32>());
             let preferred = batch.column(3).as_boolean();
             for row in 0..batch.num_rows() {
-                let name = names.value(row).to_owned();
-                builder.add(types.value(row), ids.value(row), name, preferred.value(row), sources.value(row));
+                builder.add(
+                    types.value(row),
+                    ids.value(row),
+                    names.value(row),
+                    preferred.value(row),
+                    sources.value(row),
+                );
             }
         }
         Ok(builder.finish())
+    }
+
+    pub(super) fn put(&self, writer: &mut ArrayWriter) {
+        self.entity_types.iter().collect::<Strings>().put(writer, "entity_types");
+        writer.put("type_starts", &self.type_starts);
+        self.ids.put(writer, "ids");
+        writer.put("name_starts", &self.name_starts);
+        self.names.put(writer, "names");
+        writer.put("name_sources", &self.name_sources);
+        self.sources.put(writer, "sources");
+    }
+
+    pub(super) fn open(file: &ArrayFile) -> Result<Self> {
+        let types = Strings::open(file, "entity_types")?;
+        Ok(Self {
+            entity_types: (0..types.len()).map(|index| types.text(index).to_owned()).collect(),
+            type_starts: file.get("type_starts")?,
+            ids: Strings::open(file, "ids")?,
+            name_starts: file.get("name_starts")?,
+            names: Strings::open(file, "names")?,
+            name_sources: file.get("name_sources")?,
+            sources: Strings::open(file, "sources")?,
+        })
     }
 
     /// A dictionary of (type, id, name) rows.
@@ -143,8 +227,12 @@ impl Dictionary {
     pub fn of(rows: &[(&str, &str, &str)]) -> Self {
         let mut builder = Builder::default();
         for &(entity_type, id, name) in rows {
-            builder.add(entity_type, id, name.to_owned(), false, "test");
+            builder.add(entity_type, id, name, false, "test");
         }
         builder.finish()
     }
+}
+
+fn with_rows(concept: Concept) -> impl Iterator<Item = (Concept, usize)> {
+    concept.rows().map(move |row| (concept, row))
 }

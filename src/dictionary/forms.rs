@@ -1,7 +1,6 @@
 //! The forms in which a name is matched, and how strictly.
 
-use super::concepts::Concept;
-use super::natural_form;
+use super::{Concept, natural_form};
 use crate::text::{Key, TokenSpan, Tokens, is_function_word};
 
 /// Which spellings of a folded name count. Case is all that tells `WAS` from `was`, and `cat` from `CAT`.
@@ -60,11 +59,11 @@ const ADJECTIVES: [(&str, &str); 9] = [
 ];
 
 /// Calls `emit` with each form of one of the concept's names.
-pub(super) fn expand(name: &str, concept: &Concept, mut emit: impl FnMut(&str, Case, Origin)) {
+pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Case, Origin)) {
     let natural = natural_form(name);
     let mut add = |form: &str, origin| {
         // In a list that is all in capitals, `ASTHMA` is a word. Beside a longer name, `CHARGE` is an acronym.
-        let longest_acronym = || if concept.names.iter().any(|other| other.text.contains(' ')) { 7 } else { 4 };
+        let longest_acronym = || if concept.names().any(|other| other.contains(' ')) { 7 } else { 4 };
         match case_rule(form, longest_acronym) {
             _ if !form.contains(char::is_alphabetic) || form.len() == 1 => {}
             case if form.len() == 2 && concept.spells_out(form) => emit(form, case, Origin::Doubtful),
@@ -115,6 +114,18 @@ pub(super) fn case_rule(name: &str, longest_acronym: impl FnOnce() -> usize) -> 
 }
 
 impl Case {
+    pub fn pack(self) -> u64 {
+        match self {
+            Self::Exact(hash) => hash,
+            Self::NotUpper => u64::MAX - 1,
+            Self::Any => u64::MAX,
+        }
+    }
+
+    pub fn unpack(bits: u64) -> Self {
+        [Self::NotUpper, Self::Any].into_iter().find(|case| case.pack() == bits).unwrap_or(Self::Exact(bits))
+    }
+
     pub fn fits(self, text: &str) -> bool {
         match self {
             Self::Exact(hash) => {
@@ -130,6 +141,17 @@ impl Case {
 }
 
 impl Origin {
+    /// In order, so that a kind's position is its number.
+    pub const ALL: [Self; 7] = [
+        Self::Name,
+        Self::Rewritten,
+        Self::Inverted,
+        Self::Derived,
+        Self::ShortGenus,
+        Self::ShortenedGenus,
+        Self::Doubtful,
+    ];
+
     pub fn fits(self, tokens: &Tokens, span: TokenSpan) -> bool {
         match self {
             Self::Inverted => {

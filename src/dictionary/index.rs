@@ -1,24 +1,44 @@
 //! A table from folded names to values, searched at every token of a text.
 
-use foldhash::HashMap;
+use crate::error::Result;
+use crate::store::arrays::{Array, ArrayFile, ArrayWriter};
+use crate::text::{Key, TokenSpan, Tokens, fold_token};
 
-use crate::text::{Key, TokenSpan, Tokens, fold_token, keys};
+pub(super) type Value = [u64; 2];
 
-pub(super) struct NameIndex<T> {
-    /// Sorted by key.
-    values: Vec<T>,
-    /// Each key's values. A key that only starts longer names has none.
-    ranges: HashMap<u64, (u32, u32)>,
+/// It is above every key, and so ends a search.
+const VACANT: u64 = u64::MAX;
+
+/// A hash table whose keys are in order: each stands at its home, or in the first free slot after it.
+pub(super) struct NameIndex {
+    keys: Array<u64>,
+    /// Each slot's first value. A key that only starts longer names has none.
+    starts: Array<u32>,
+    values: Array<u64>,
+    /// The number of slots that are some key's home.
+    homes: u64,
 }
 
 pub(super) struct IndexBuilder<T> {
     entries: Vec<(u64, T)>,
-    ranges: HashMap<u64, (u32, u32)>,
+    /// The keys of the names, and of all their beginnings.
+    keys: Vec<u64>,
+    /// How many of them were distinct when they were last counted.
+    distinct: usize,
+}
+
+/// The hash of a short word is not spread evenly over its high bits.
+fn spread(key: Key) -> u64 {
+    (key.hash ^ (key.hash >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93).min(VACANT - 1)
+}
+
+fn home(key: u64, homes: u64) -> usize {
+    ((u128::from(key) * u128::from(homes)) >> 64) as usize
 }
 
 impl<T: Ord> IndexBuilder<T> {
     pub fn new() -> Self {
-        Self { entries: Vec::new(), ranges: HashMap::default() }
+        Self { entries: Vec::new(), keys: Vec::new(), distinct: 0 }
     }
 
     pub fn add(&mut self, name: &str, value: T) {
@@ -30,39 +50,77 @@ impl<T: Ord> IndexBuilder<T> {
             // A text may put a space where the name goes from letters to digits.
             for run in folded.chunk_by(|a, b| *a != b' ' && (*b == b' ' || a.is_ascii_digit() == b.is_ascii_digit())) {
                 key = key.then(Key::new(run));
-                self.ranges.insert(key.hash, (0, 0));
+                self.keys.push(spread(key));
             }
         }
-        self.entries.push((key.hash, value));
+        if key != Key::EMPTY {
+            self.entries.push((spread(key), value));
+        }
+        if self.keys.len() > 3 * self.distinct.max(1 << 20) {
+            self.drop_repeats();
+        }
+    }
+
+    fn drop_repeats(&mut self) {
+        self.keys.sort_unstable();
+        self.keys.dedup();
+        self.distinct = self.keys.len();
     }
 
     /// Each name's values end up sorted and distinct.
-    pub fn finish(mut self) -> NameIndex<T> {
+    pub fn finish(mut self, pack: impl Fn(T) -> Value) -> NameIndex {
+        self.drop_repeats();
         self.entries.sort_unstable();
         self.entries.dedup();
-        let mut start = 0;
-        for same in self.entries.chunk_by(|a, b| a.0 == b.0) {
-            self.ranges.insert(same[0].0, (start, start + same.len() as u32));
-            start += same.len() as u32;
+        let homes = 2 * self.keys.len() as u64;
+        let (mut keys, mut starts, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let mut entries = self.entries.into_iter().peekable();
+        for key in self.keys.into_iter().chain([VACANT]) {
+            let slot = if key == VACANT { homes as usize } else { home(key, homes) };
+            keys.resize(keys.len().max(slot), VACANT);
+            keys.push(key);
+            starts.resize(keys.len(), (values.len() / 2) as u32);
+            while let Some((_, value)) = entries.next_if(|entry| entry.0 == key) {
+                values.extend(pack(value));
+            }
         }
-        NameIndex { values: self.entries.into_iter().map(|(_, value)| value).collect(), ranges: self.ranges }
+        NameIndex { keys: keys.into(), starts: starts.into(), values: values.into(), homes }
     }
 }
 
-impl<T> NameIndex<T> {
+impl NameIndex {
+    pub fn put(&self, writer: &mut ArrayWriter) {
+        writer.put("matcher.keys", &self.keys);
+        writer.put("matcher.starts", &self.starts);
+        writer.put("matcher.values", &self.values);
+        writer.put("matcher.homes", &vec![self.homes].into());
+    }
+
+    pub fn open(file: &ArrayFile) -> Result<Self> {
+        Ok(Self {
+            keys: file.get("matcher.keys")?,
+            starts: file.get("matcher.starts")?,
+            values: file.get("matcher.values")?,
+            homes: file.get("matcher.homes")?.iter().sum(),
+        })
+    }
+
     /// The values of the name that the whole text is.
-    pub fn get(&self, tokens: &Tokens) -> &[T] {
-        self.values_of(keys(tokens).into_iter().fold(Key::EMPTY, Key::then)).unwrap_or_default()
+    pub fn get(&self, tokens: &Tokens) -> &[Value] {
+        self.values_of(tokens.key(TokenSpan::new(0, tokens.len()))).unwrap_or_default()
     }
 
     /// Visits all spans that are names, nested ones too, in order. None crosses a sentence's end.
-    pub fn scan<'a>(&'a self, tokens: &Tokens, mut visit: impl FnMut(TokenSpan, &'a [T])) {
+    pub fn scan<'a>(&'a self, tokens: &Tokens, mut visit: impl FnMut(TokenSpan, &'a [Value])) {
         if self.values.is_empty() {
             return;
         }
-        let keys = keys(tokens);
+        let keys = tokens.keys();
+        // With no branch in this loop, the processor waits for many of the table's cache lines at once.
+        let first_slots: Vec<_> = keys.iter().map(|&key| self.keys[home(spread(key), self.homes)]).collect();
         for sentence in &tokens.sentences {
-            for start in sentence.range().filter(|&start| keys[start] != Key::EMPTY) {
+            let may_start = |&start: &usize| first_slots[start] <= spread(keys[start]) && keys[start] != Key::EMPTY;
+            for start in sentence.range().filter(may_start) {
                 let mut key = Key::EMPTY;
                 for last in (start..sentence.end).filter(|&last| keys[last] != Key::EMPTY) {
                     key = key.then(keys[last]);
@@ -76,7 +134,13 @@ impl<T> NameIndex<T> {
         }
     }
 
-    fn values_of(&self, key: Key) -> Option<&[T]> {
-        self.ranges.get(&key.hash).map(|&(start, end)| &self.values[start as usize..end as usize])
+    fn values_of(&self, key: Key) -> Option<&[Value]> {
+        let key = spread(key);
+        let mut slot = home(key, self.homes);
+        while self.keys[slot] < key {
+            slot += 1;
+        }
+        let rows = || self.starts[slot] as usize..self.starts[slot + 1] as usize;
+        (self.keys[slot] == key).then(|| &self.values.as_chunks().0[rows()])
     }
 }

@@ -1,5 +1,7 @@
-//! Finds the concept whose names are most like a text: the cosine of TF-IDF vectors of character
-//! trigrams, through an inverted index.
+//! Finds the concept whose names are most like a text: the cosine of TF-IDF vectors of character trigrams.
+//!
+//! An inverted index proposes names from the text's rarest trigrams, and the best of those are scored
+//! exactly. So a search takes the same time in a dictionary of any size.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -7,9 +9,20 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::{ConceptId, Dictionary, natural_form};
+use crate::error::Result;
+use crate::store::arrays::{Array, ArrayFile, ArrayWriter, Strings, StringsBuilder};
 use crate::text::fold_words;
 
-type Gram = [u8; 3];
+/// Three bytes.
+type Gram = u32;
+
+/// A search reads about this many entries of the index.
+const POSTINGS_READ: usize = 4096;
+/// How many names are scored exactly: for any search, and for each concept that it asks for.
+const SCORED_NAMES: usize = 32;
+const SCORED_NAMES_PER_CONCEPT: usize = 16;
+/// Scores are rounded to one part in this many, so that near-equal ones tie whatever order they were summed in.
+const SCALE: f32 = 10_000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Link {
@@ -20,10 +33,26 @@ pub(crate) struct Link {
 
 /// The index of one entity type's names.
 pub(crate) struct Linker {
-    /// Each distinct folded name's concept. Names are in order of precedence, so a tie goes to the first.
-    concepts: Vec<ConceptId>,
-    /// For each trigram, the names that have it and its weight in their unit vectors.
-    postings: HashMap<Gram, Vec<(u32, f32)>>,
+    /// Each concept's distinct folded names. They are in order of precedence, so a tie goes to the first.
+    names: Strings,
+    concepts: Array<ConceptId>,
+    /// The length of each name's vector.
+    lengths: Array<f32>,
+    /// Sorted.
+    grams: Array<Gram>,
+    /// How many names have each trigram.
+    counts: Array<u32>,
+    /// Each trigram's first entry in `postings`, which lists the first [`POSTINGS_READ`] names that have it.
+    starts: Array<u32>,
+    postings: Array<u32>,
+}
+
+/// A trigram of the text that is searched for.
+struct Term<'a> {
+    gram: Gram,
+    /// What each occurrence of the trigram in a name adds to the product of the two vectors.
+    gain: f32,
+    names: &'a [u32],
 }
 
 thread_local! {
@@ -33,37 +62,68 @@ thread_local! {
 
 impl Linker {
     pub fn new(dictionary: &Dictionary, entity_type: usize) -> Self {
-        let mut ranked: Vec<_> =
-            (0..).zip(&dictionary.concepts).filter(|(_, concept)| concept.entity_type == entity_type).collect();
-        ranked.sort_by_key(|(_, concept)| Reverse(concept.names.len()));
-        let mut linker = Self { concepts: Vec::new(), postings: HashMap::default() };
-        for (id, concept) in ranked {
-            let mut names: Vec<_> = concept.names.iter().map(|name| grams(&natural_form(&name.text))).collect();
-            names.sort_unstable();
-            names.dedup();
-            for name in names {
-                for (gram, count) in counted(&name) {
-                    linker.postings.entry(gram).or_default().push((linker.concepts.len() as u32, count));
+        let mut ranked: Vec<_> = dictionary.concepts_of(entity_type).collect();
+        ranked.sort_by_key(|concept| Reverse(concept.names().len()));
+        let (mut names, mut concepts) = (StringsBuilder::default(), Vec::new());
+        let mut index: HashMap<Gram, (u32, Vec<u32>)> = HashMap::default();
+        for concept in ranked {
+            let folded = concept.names().map(|name| padded(&natural_form(name)));
+            let mut folded: Vec<_> = folded.map(|name| (counted(&name), name)).collect();
+            folded.sort_unstable();
+            folded.dedup_by(|a, b| a.0 == b.0);
+            for (grams, name) in folded {
+                for (gram, _) in grams {
+                    let (count, postings) = index.entry(gram).or_default();
+                    *count += 1;
+                    postings.extend((postings.len() < POSTINGS_READ).then_some(concepts.len() as u32));
                 }
-                linker.concepts.push(id);
+                names.push(name);
+                concepts.push(concept.position);
             }
         }
-        // In a fixed order, so that sums round alike in every run.
-        let mut postings: Vec<_> = linker.postings.iter_mut().collect();
-        postings.sort_unstable_by_key(|(gram, _)| **gram);
-        let mut squares = vec![0.0f32; linker.concepts.len()];
-        for (_, names) in &mut postings {
-            let idf = idf(squares.len(), names.len());
-            for (name, weight) in names.iter_mut() {
-                *weight *= idf;
-                squares[*name as usize] += *weight * *weight;
-            }
+        let names = names.finish();
+        let weight = |(gram, times)| times as f32 * idf(names.len(), index[&gram].0);
+        let lengths = (0..names.len()).map(|name| length(counted(names.bytes(name)).into_iter().map(weight))).collect();
+        let mut index: Vec<_> = index.into_iter().collect();
+        index.sort_unstable_by_key(|(gram, _)| *gram);
+        let (mut starts, mut postings) = (vec![0], Vec::new());
+        for (_, (_, names)) in &index {
+            postings.extend(names);
+            starts.push(postings.len() as u32);
         }
-        for (_, names) in postings {
-            names.iter_mut().for_each(|(name, weight)| *weight /= squares[*name as usize].sqrt());
-            names.shrink_to_fit();
+        Self {
+            names,
+            concepts: concepts.into(),
+            lengths,
+            grams: index.iter().map(|(gram, _)| *gram).collect(),
+            counts: index.iter().map(|(_, (count, _))| *count).collect(),
+            starts: starts.into(),
+            postings: postings.into(),
         }
-        linker
+    }
+
+    pub(super) fn put(&self, writer: &mut ArrayWriter, entity_type: usize) {
+        let name = |part| format!("linker.{entity_type}.{part}");
+        self.names.put(writer, &name("names"));
+        writer.put(&name("concepts"), &self.concepts);
+        writer.put(&name("lengths"), &self.lengths);
+        writer.put(&name("grams"), &self.grams);
+        writer.put(&name("counts"), &self.counts);
+        writer.put(&name("starts"), &self.starts);
+        writer.put(&name("postings"), &self.postings);
+    }
+
+    pub(super) fn open(file: &ArrayFile, entity_type: usize) -> Result<Self> {
+        let name = |part| format!("linker.{entity_type}.{part}");
+        Ok(Self {
+            names: Strings::open(file, &name("names"))?,
+            concepts: file.get(&name("concepts"))?,
+            lengths: file.get(&name("lengths"))?,
+            grams: file.get(&name("grams"))?,
+            counts: file.get(&name("counts"))?,
+            starts: file.get(&name("starts"))?,
+            postings: file.get(&name("postings"))?,
+        })
     }
 
     pub fn best(&self, text: &str) -> Option<Link> {
@@ -72,89 +132,99 @@ impl Linker {
 
     /// Up to `count` concepts, each with the score of its best name, best first.
     pub fn nearest(&self, text: &str, count: usize) -> Vec<Link> {
-        let grams = grams(text);
-        let names_of = |gram: &Gram| self.postings.get(gram).map_or(&[][..], Vec::as_slice);
-        let weigh =
-            |(gram, times): (Gram, f32)| (names_of(&gram), times * idf(self.concepts.len(), names_of(&gram).len()));
-        let query: Vec<_> = counted(&grams).map(weigh).collect();
-        let length = query.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        let (terms, length) = self.terms(text);
+        let proposed = self.propose(&terms, length, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count);
+        self.rank(&terms, length, proposed, count)
+    }
+
+    /// The text's trigrams in order, and the length of its vector.
+    fn terms(&self, text: &str) -> (Vec<Term<'_>>, f32) {
+        let term = |(gram, times): (Gram, u32)| {
+            let found = self.grams.binary_search(&gram).ok();
+            let idf = idf(self.names.len(), found.map_or(0, |at| self.counts[at]));
+            let names = found.map(|at| &self.postings[self.starts[at] as usize..self.starts[at + 1] as usize]);
+            (Term { gram, gain: times as f32 * idf * idf, names: names.unwrap_or_default() }, times as f32 * idf)
+        };
+        let (terms, weights): (Vec<_>, Vec<_>) = counted(&padded(text)).into_iter().map(term).unzip();
+        (terms, length(weights))
+    }
+
+    /// The `count` names that share the most with the rarest terms.
+    fn propose(&self, terms: &[Term], length: f32, count: usize) -> Vec<u32> {
+        let mut rarest: Vec<_> = terms.iter().collect();
+        rarest.sort_by(|a, b| a.names.len().cmp(&b.names.len()).then(b.gain.total_cmp(&a.gain)));
+        let mut read = 0;
+        rarest.retain(|term| (read < POSTINGS_READ, read += term.names.len()).0);
+        let mut found = Vec::with_capacity(2 * POSTINGS_READ);
         SUMS.with_borrow_mut(|sums| {
-            sums.resize(sums.len().max(self.concepts.len()), 0.0);
-            for (names, weight) in &query {
-                names.iter().for_each(|&(name, other)| sums[name as usize] += weight * other);
-            }
-            let mut best: Vec<(Reverse<u32>, u32)> = Vec::new();
-            let mut least = f32::MIN_POSITIVE;
-            for &(name, _) in query.iter().flat_map(|(names, _)| *names) {
-                let sum = std::mem::take(&mut sums[name as usize]);
-                if sum >= least {
-                    // Rounding makes near-equal scores tie, whatever order they were summed in.
-                    let entry = (Reverse((sum / length * SCALE).round() as u32), name);
-                    best.insert(best.partition_point(|other| *other < entry), entry);
-                    let same = |(_, (_, other)): &(usize, &(_, u32))| {
-                        self.concepts[*other as usize] == self.concepts[name as usize]
-                    };
-                    if let Some((worse, _)) = best.iter().enumerate().filter(same).nth(1) {
-                        best.remove(worse);
-                    }
-                    best.truncate(count);
-                    if let Some(&(Reverse(score), _)) = best.get(count - 1) {
-                        least = least.max((score as f32 - 1.0) / SCALE * length);
-                    }
+            sums.resize(sums.len().max(self.names.len()), 0.0);
+            let mut most = 0.0f32;
+            for term in &rarest {
+                for &name in term.names {
+                    sums[name as usize] += term.gain;
+                    most = most.max(sums[name as usize]);
                 }
             }
-            let link = |(Reverse(score), name): (Reverse<u32>, u32)| Link {
-                concept: self.concepts[name as usize],
-                score: (score as f32 / SCALE).min(1.0),
-            };
-            best.into_iter().map(link).collect()
-        })
+            for &name in rarest.iter().flat_map(|term| term.names) {
+                let sum = std::mem::take(&mut sums[name as usize]);
+                if sum > most / 3.0 {
+                    // A name much longer or shorter than the text cannot be close, whatever the other terms add.
+                    let other = self.lengths[name as usize];
+                    let promise = sum * other.min(length) / other.max(length);
+                    found.push(u64::from(!promise.to_bits()) << 32 | u64::from(name));
+                }
+            }
+        });
+        if found.len() > count {
+            found.select_nth_unstable(count);
+        }
+        found.into_iter().take(count).map(|entry| entry as u32).collect()
+    }
+
+    fn rank(&self, terms: &[Term], length: f32, names: Vec<u32>, count: usize) -> Vec<Link> {
+        let gains: HashMap<Gram, f32> = terms.iter().map(|term| (term.gram, term.gain)).collect();
+        let score = |name: u32| {
+            let product: f32 = grams(self.names.bytes(name as usize)).filter_map(|gram| gains.get(&gram)).sum();
+            (Reverse((product / (length * self.lengths[name as usize]) * SCALE).round().min(SCALE) as u32), name)
+        };
+        let mut scored: Vec<_> = names.into_iter().map(score).collect();
+        scored.sort_unstable();
+        let mut links: Vec<Link> = Vec::new();
+        for (Reverse(score), name) in scored {
+            let concept = self.concepts[name as usize];
+            if links.len() < count && links.iter().all(|link| link.concept != concept) {
+                links.push(Link { concept, score: score as f32 / SCALE });
+            }
+        }
+        links
     }
 }
 
-/// Scores are rounded to one part in this many.
-const SCALE: f32 = 10_000.0;
-
-fn idf(names: usize, with_gram: usize) -> f32 {
+fn idf(names: usize, with_gram: u32) -> f32 {
     ((names + 1) as f32 / (with_gram + 1) as f32).ln() + 1.0
 }
 
-/// The sorted trigrams of each folded word with a space on either side. Word order plays no part.
-fn grams(text: &str) -> Vec<Gram> {
-    let padded = [b" ", &fold_words(text)[..], b" "].concat();
-    let mut grams: Vec<Gram> = padded.array_windows().copied().filter(|gram: &Gram| gram[1] != b' ').collect();
-    grams.sort_unstable();
-    grams
+fn length(weights: impl IntoIterator<Item = f32>) -> f32 {
+    weights.into_iter().map(|weight| weight * weight).sum::<f32>().sqrt()
 }
 
-fn counted(sorted: &[Gram]) -> impl Iterator<Item = (Gram, f32)> {
-    sorted.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as f32))
+/// The folded words, each with a space on either side.
+fn padded(text: &str) -> Vec<u8> {
+    [b" ", &fold_words(text)[..], b" "].concat()
+}
+
+/// None spans two words, so word order plays no part.
+fn grams(padded: &[u8]) -> impl Iterator<Item = Gram> {
+    padded.array_windows().filter(|[_, b, _]| *b != b' ').map(|&[a, b, c]| u32::from_be_bytes([0, a, b, c]))
+}
+
+/// The distinct trigrams in order, and how often each occurs.
+fn counted(padded: &[u8]) -> Vec<(Gram, u32)> {
+    let mut grams: Vec<_> = grams(padded).collect();
+    grams.sort_unstable();
+    grams.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect()
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn nearest(rows: &[(&str, &str, &str)], text: &str) -> Vec<(String, f32)> {
-        let dictionary = Dictionary::of(rows);
-        let links = Linker::new(&dictionary, 0).nearest(text, 2);
-        links.iter().map(|link| (dictionary.concept(link.concept).id.clone(), link.score)).collect()
-    }
-
-    #[test]
-    fn the_score_is_the_cosine_with_the_best_synonym() {
-        // " ab" is in two of three names, and the other trigrams in one. With c = ln(4/3) + 1 and
-        // r = ln(2) + 1, the cosine of "abc" and "abd" is c² / (c² + 2r²).
-        let rows = [("t", "1", "abc"), ("t", "2", "abd"), ("t", "2", "xyz")];
-        assert_eq!(nearest(&rows, "ABC"), [("1".into(), 1.0), ("2".into(), 0.2243)]);
-        assert_eq!(nearest(&rows, "(qq)"), []);
-    }
-
-    #[test]
-    fn a_tie_goes_to_more_names_and_then_to_the_lower_id() {
-        let rows =
-            [("t", "C", "gout"), ("t", "B", "gout"), ("t", "A", "gout"), ("t", "C", "podagra"), ("u", "0", "gouty")];
-        let ids: Vec<_> = nearest(&rows, "gouty").into_iter().map(|(id, _)| id).collect();
-        assert_eq!(ids, ["C", "A"]);
-    }
-}
+#[path = "linker_tests.rs"]
+mod tests;

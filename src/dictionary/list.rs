@@ -27,16 +27,16 @@ pub(crate) fn read_list(names: &[String], files: &[PathBuf]) -> Result<Vec<Strin
     Ok(names)
 }
 
-pub(crate) struct NameList(NameIndex<(usize, Case)>);
+pub(crate) struct NameList(NameIndex);
 
 impl NameList {
     /// Each name comes with its entity type.
     pub fn new<'a>(names: impl IntoIterator<Item = (usize, &'a str)>) -> Self {
         let mut builder = IndexBuilder::new();
-        names
-            .into_iter()
-            .for_each(|(entity_type, name)| builder.add(name, (entity_type, case_rule(name, || LONGEST_ACRONYM))));
-        Self(builder.finish())
+        names.into_iter().for_each(|(entity_type, name)| {
+            builder.add(name, [entity_type as u64, case_rule(name, || LONGEST_ACRONYM).pack()])
+        });
+        Self(builder.finish(|value| value))
     }
 
     pub fn find(&self, tokens: &Tokens) -> Vec<(TokenSpan, usize)> {
@@ -45,8 +45,8 @@ impl NameList {
             found.extend(
                 names
                     .iter()
-                    .filter(|(_, case)| case.fits(tokens.slice(span)))
-                    .map(|&(entity_type, _)| (span, entity_type)),
+                    .filter(|&&[_, case]| Case::unpack(case).fits(tokens.slice(span)))
+                    .map(|&[entity_type, _]| (span, entity_type as usize)),
             );
         });
         found

@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::forms::{self, Case, Origin};
-use super::index::{IndexBuilder, NameIndex};
+use super::index::{IndexBuilder, NameIndex, Value};
 use super::{ClassWords, ConceptId, Dictionary};
+use crate::error::Result;
+use crate::store::arrays::{ArrayFile, ArrayWriter};
 use crate::text::{TokenSpan, Tokens, is_function_word};
 
 #[derive(Clone, Copy, Debug)]
@@ -18,30 +20,49 @@ pub(crate) struct Match {
     pub is_doubtful: bool,
 }
 
-/// The order of the fields is that of precedence among the forms of one folded name.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Form {
-    entity_type: u32,
+    entity_type: usize,
     origin: Origin,
-    name_count: Reverse<u32>,
     concept: ConceptId,
     case: Case,
 }
 
-pub(crate) struct Matcher(NameIndex<Form>);
+impl Form {
+    fn pack(self) -> Value {
+        [(self.entity_type as u64) << 40 | (self.origin as u64) << 32 | u64::from(self.concept), self.case.pack()]
+    }
+
+    fn unpack(&[bits, case]: &Value) -> Self {
+        let origin = Origin::ALL[usize::from((bits >> 32) as u8)];
+        Self { entity_type: (bits >> 40) as usize, origin, concept: bits as u32, case: Case::unpack(case) }
+    }
+}
+
+pub(crate) struct Matcher(NameIndex);
 
 impl Matcher {
     pub fn new(dictionary: &Dictionary) -> Self {
         let (mut builder, class_words) = (IndexBuilder::new(), ClassWords::new(dictionary));
-        for (id, concept) in (0..).zip(&dictionary.concepts) {
-            let (entity_type, name_count) = (concept.entity_type as u32, Reverse(concept.names.len() as u32));
-            for name in concept.names.iter().filter(|name| !class_words.contains(concept.entity_type, &name.text)) {
-                forms::expand(&name.text, concept, |form, case, origin| {
-                    builder.add(form, Form { entity_type, origin, name_count, concept: id, case });
+        for concept in dictionary.concepts() {
+            let (entity_type, name_count) = (concept.entity_type(), Reverse(concept.names().len() as u32));
+            for name in concept.names().filter(|name| !class_words.contains(entity_type, name)) {
+                forms::expand(name, concept, |text, case, origin| {
+                    let [bits, case] = Form { entity_type, origin, concept: concept.position, case }.pack();
+                    // The order of precedence among the forms of one folded name: type, origin, names, id.
+                    builder.add(text, ((bits >> 32) as u32, name_count, bits, case));
                 });
             }
         }
-        Self(builder.finish())
+        Self(builder.finish(|(_, _, bits, case)| [bits, case]))
+    }
+
+    pub(super) fn put(&self, writer: &mut ArrayWriter) {
+        self.0.put(writer);
+    }
+
+    pub(super) fn open(file: &ArrayFile) -> Result<Self> {
+        NameIndex::open(file).map(Self)
     }
 
     /// All matches, nested ones too, in order of their starts.
@@ -51,7 +72,11 @@ impl Matcher {
     pub fn find(&self, tokens: &Tokens) -> Vec<Match> {
         let mut found = Vec::new();
         self.0.scan(tokens, |span, forms| {
-            found.extend(forms.chunk_by(|a, b| a.entity_type == b.entity_type).map(|forms| (span, forms)));
+            found.extend(
+                forms
+                    .chunk_by(|a, b| Form::unpack(a).entity_type == Form::unpack(b).entity_type)
+                    .map(|forms| (span, forms)),
+            );
         });
         let certain = found.iter().filter_map(|&(span, forms)| {
             let first = fitting(forms, tokens, span).next().filter(|form| form.origin < Origin::ShortGenus)?;
@@ -64,7 +89,7 @@ impl Matcher {
             let supported = fitting(forms, tokens, span).find(|form| certain.contains(&form.concept));
             let form = supported.or(fitting(forms, tokens, span).next())?;
             let is_doubtful = supported.is_none() && form.origin == Origin::Doubtful;
-            Some(Match { span, entity_type: form.entity_type as usize, concept: form.concept, is_doubtful })
+            Some(Match { span, entity_type: form.entity_type, concept: form.concept, is_doubtful })
         };
         found.into_iter().filter_map(choose).collect()
     }
@@ -74,14 +99,17 @@ impl Matcher {
         let tokens = Tokens::new(text);
         let forms = Some(self.0.get(&tokens)).filter(|_| tokens.len() > 0)?;
         let mut fitting = fitting(forms, &tokens, TokenSpan::new(0, tokens.len()));
-        fitting.find(|form| form.entity_type as usize == entity_type).map(|form| form.concept)
+        fitting.find(|form| form.entity_type == entity_type).map(|form| form.concept)
     }
 }
 
 /// The forms that the span may be, as it is written.
-fn fitting<'a>(forms: &'a [Form], tokens: &'a Tokens, span: TokenSpan) -> impl Iterator<Item = &'a Form> {
+fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<Item = Form> {
     let text = tokens.slice(span);
-    forms.iter().filter(move |form| form.case.fits(text) && form.origin.fits(tokens, span) && !is_function_word(text))
+    forms
+        .iter()
+        .map(Form::unpack)
+        .filter(move |form| form.case.fits(text) && form.origin.fits(tokens, span) && !is_function_word(text))
 }
 
 #[cfg(test)]
@@ -142,7 +170,7 @@ mod tests {
         for _ in 0..2 {
             let dictionary = Dictionary::of(&rows);
             let found = Matcher::new(&dictionary).find(&Tokens::new("gout"));
-            assert_eq!(dictionary.concept(found[0].concept).id, "A");
+            assert_eq!(dictionary.concept(found[0].concept).id(), "A");
             rows.reverse();
         }
     }

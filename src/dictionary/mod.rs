@@ -4,6 +4,7 @@ mod class_words;
 mod concepts;
 mod forms;
 mod index;
+mod lexicon;
 mod linker;
 mod list;
 mod matcher;
@@ -16,7 +17,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use class_words::ClassWords;
-pub(crate) use concepts::{ConceptId, Dictionary, bare_id};
+pub(crate) use concepts::{Concept, ConceptId, Dictionary, bare_id};
+pub(crate) use lexicon::Lexicon;
 pub(crate) use linker::{Link, Linker};
 pub(crate) use list::{NameList, read_list};
 pub(crate) use matcher::{Match, Matcher};
@@ -66,7 +68,7 @@ pub(crate) fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<Dictio
             let mut count = 0;
             open(source)?.read(&mut |entry| {
                 count += 1;
-                builder.add(entity_type, &entry.id, entry.name, entry.preferred, &entry.source);
+                builder.add(entity_type, &entry.id, &entry.name, entry.preferred, &entry.source);
             })?;
             if count == 0 {
                 let cause =

@@ -91,9 +91,9 @@ impl Baseline {
         entity_type: usize,
         encoder: &EncoderSource,
     ) -> Result<Vec<Option<Link>>> {
-        let concepts = (0..).zip(&model.dictionary.concepts).filter(|(_, concept)| concept.entity_type == entity_type);
+        let concepts = model.lexicon.dictionary.concepts_of(entity_type);
         let (owners, names): (Vec<ConceptId>, Vec<&str>) =
-            concepts.flat_map(|(id, concept)| concept.names.iter().map(move |name| (id, name.text.as_str()))).unzip();
+            concepts.flat_map(|concept| concept.names().map(move |name| (concept.position, name))).unzip();
         Ok(match self.kind {
             Kind::Cased | Kind::Uncased => {
                 let key = |text: &str| {
@@ -104,7 +104,7 @@ impl Baseline {
                 let index: HashMap<_, _> = names.iter().map(|name| key(name)).zip(owners).rev().collect();
                 texts.iter().map(|text| index.get(&key(text)).map(|&concept| Link { concept, score: 1.0 })).collect()
             }
-            Kind::Tfidf => parallel::map(texts, |text| model.linker(entity_type).best(text)),
+            Kind::Tfidf => parallel::map(texts, |text| model.lexicon.linkers[entity_type].best(text)),
             Kind::Edit => parallel::map(texts, |text| self.by_edit_distance(text, model, entity_type)),
             Kind::Embedding => {
                 let (encoder, bar) =
@@ -123,15 +123,9 @@ impl Baseline {
         let lower = text.to_lowercase();
         let is_close_in_length =
             |name: &&str| name.len().min(text.len()) as f32 >= self.threshold * name.len().max(text.len()) as f32 - 2.0;
-        let candidates = model.linker(entity_type).nearest(text, EDIT_CANDIDATES).into_iter().rev();
+        let candidates = model.lexicon.linkers[entity_type].nearest(text, EDIT_CANDIDATES).into_iter().rev();
         let links = candidates.flat_map(|Link { concept, .. }| {
-            let names = model
-                .dictionary
-                .concept(concept)
-                .names
-                .iter()
-                .map(|name| name.text.as_str())
-                .filter(is_close_in_length);
+            let names = model.lexicon.dictionary.concept(concept).names().filter(is_close_in_length);
             let lower = &lower;
             names.map(move |name| Link {
                 concept,

@@ -102,7 +102,7 @@ pub(crate) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(gold: &'a Gold, alt_ids: &'a AltIds, model: &'a Model, entity_type: usize) -> Self {
-        let name = model.dictionary.entity_types[entity_type].to_lowercase();
+        let name = model.lexicon.entity_types()[entity_type].to_lowercase();
         let mut labels: BTreeMap<_, Vec<_>> = BTreeMap::new();
         if let Answers::Labels(all) = &gold.answers {
             for (position, (document, all)) in gold.documents.iter().zip(all).enumerate() {
@@ -129,8 +129,9 @@ impl<'a> Judge<'a> {
             self.labels.iter().flat_map(|(place, ids)| ids.iter().map(|&id| (place.0, id))).collect();
         let links = mentions.filter_map(|(position, mention)| Some((position, mention.link?.concept)));
         let concepts = links.flat_map(|(position, concept)| self.ids(concept).map(move |id| (position, id))).collect();
-        let outside =
-            gold.iter().filter(|&&place| self.model.matcher().lookup(self.text(place), self.entity_type).is_none());
+        let outside = gold
+            .iter()
+            .filter(|&&place| self.model.lexicon.matcher.lookup(self.text(place), self.entity_type).is_none());
         let seen =
             self.model.gold_ids().map(|ids| ids.iter().flat_map(|id| self.alt_ids.main(id)).collect::<BTreeSet<_>>());
         let [linking_seen, linking_unseen] = [true, false].map(|is_seen| {
@@ -142,7 +143,7 @@ impl<'a> Judge<'a> {
         });
         let errors = if self.gold.has_offsets() { errors } else { 0 };
         Evaluation {
-            entity_type: self.model.dictionary.entity_types[self.entity_type].clone(),
+            entity_type: self.model.lexicon.entity_types()[self.entity_type].clone(),
             method: method.to_owned(),
             scorer,
             ner: match scorer {
@@ -175,7 +176,7 @@ impl<'a> Judge<'a> {
     }
 
     fn ids(&self, concept: crate::dictionary::ConceptId) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.alt_ids.main(&self.model.dictionary.concept(concept).id)
+        self.alt_ids.main(self.model.lexicon.dictionary.concept(concept).id())
     }
 
     fn text(&self, (position, span): Place) -> &'a str {

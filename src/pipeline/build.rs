@@ -1,13 +1,14 @@
 //! The stages that make the model: `dictionary`, `negatives` and `train`.
 
+use std::sync::Arc;
+
 use super::{Context, Plan, Report, Stage, training};
 use crate::annotate::Model;
-use crate::config::Pipeline;
-use crate::dictionary::{self, Dictionary};
+use crate::dictionary::{self, Dictionary, Lexicon};
 use crate::error::Result;
 use crate::model::Encoder;
 use crate::progress::note;
-use crate::store::{Fingerprint, Output, atomic};
+use crate::store::{Fingerprint, atomic};
 use crate::train::{few_shot, negatives, sample};
 
 /// Runs the stale stages up to `until`, and returns the plan for what is left.
@@ -35,14 +36,22 @@ fn read_dictionary(Context { pipeline, output, .. }: &Context, plan: &Plan) -> R
         return atomic::copy(&folder.join(Model::CONCEPTS), &output.concepts());
     }
     let dictionary = dictionary::read(&pipeline.entities)?;
-    let (names, concepts) = (dictionary.name_count(), dictionary.concepts.len());
+    let (names, concepts) = (dictionary.name_count(), dictionary.concepts().len());
     note(format_args!("dictionary: {names} names of {concepts} concepts ({})", dictionary.entity_types.join(", ")));
     dictionary.save(&output.concepts(), &plan.dictionary)
 }
 
 /// The names that the model gets.
-pub(super) fn model_dictionary(pipeline: &Pipeline, output: &Output) -> Result<Dictionary> {
+pub(super) fn model_dictionary(Context { pipeline, output, .. }: &Context) -> Result<Dictionary> {
     Ok(few_shot(Dictionary::load(&output.concepts())?, &pipeline.train))
+}
+
+/// The same with their indexes, which are built once for all stages.
+pub(super) fn lexicon<'a>(context: &'a Context) -> Result<&'a Arc<Lexicon>> {
+    match context.lexicon.get() {
+        Some(lexicon) => Ok(lexicon),
+        None => model_dictionary(context).map(|names| context.lexicon.get_or_init(|| Arc::new(Lexicon::new(names)))),
+    }
 }
 
 fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Result<()> {
@@ -53,12 +62,13 @@ fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Resul
     sample::save(&output.sample(), &texts, plan.card.sample_recipe.as_ref().expect("a method that trains has a recipe"))
 }
 
-fn draw_negatives(Context { pipeline, output, .. }: &Context, fingerprint: &Fingerprint) -> Result<()> {
+fn draw_negatives(context: &Context, fingerprint: &Fingerprint) -> Result<()> {
+    let Context { pipeline, output, .. } = context;
     let filter = &pipeline.train.negatives.filter;
     let source = filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
     let encoder = filter.enabled.then(|| Encoder::pretrained(source)).transpose()?;
-    let (texts, dictionary) = (sample::load(&output.sample())?, model_dictionary(pipeline, output)?);
-    let drawn = negatives::draw(&texts, &dictionary, encoder.as_ref(), &pipeline.train)?;
+    let texts = sample::load(&output.sample())?;
+    let drawn = negatives::draw(&texts, lexicon(context)?, encoder.as_ref(), &pipeline.train)?;
     let kept = drawn.iter().filter(|negative| negative.kept).count();
     note(format_args!("negatives: kept {kept} of {} spans from {} documents", drawn.len(), texts.len()));
     negatives::save(&output.negatives(), &drawn, fingerprint)

@@ -22,8 +22,8 @@ pub(crate) fn evaluate(context: &Context, request: &EvalRequest) -> Result<Vec<E
         return Err(Error::Usage("this gold file has no offsets, so it needs `eval --scorer syngen-paper`".into()));
     }
     let (plan, model) = trained_model(context, gold)?;
-    let types = gold.shared_types(&model.dictionary.entity_types)?;
-    if types.len() < model.dictionary.entity_types.len() {
+    let types = gold.shared_types(model.lexicon.entity_types())?;
+    if types.len() < model.lexicon.entity_types().len() {
         progress::note("types that the gold file does not label are left out");
     }
     let judges: Vec<_> = types.iter().map(|&entity_type| Judge::new(gold, alt_ids, &model, entity_type)).collect();

@@ -9,6 +9,8 @@ mod stream;
 mod training;
 mod tune;
 
+use std::sync::{Arc, OnceLock};
+
 pub(crate) use evaluate::{EvalRequest, evaluate};
 pub(crate) use plan::{Plan, Stage};
 pub(crate) use report::Report;
@@ -16,6 +18,7 @@ pub(crate) use tune::{Axis, Trial, TuneRequest, Tuning, tune};
 
 use crate::annotate::{Annotator, Method, Model};
 use crate::config::Pipeline;
+use crate::dictionary::Lexicon;
 use crate::error::{Result, catch_panic};
 use crate::progress;
 use crate::store::{FileHashes, Output};
@@ -25,12 +28,13 @@ pub(crate) struct Context<'a> {
     pipeline: &'a Pipeline,
     pub output: Output,
     hashes: FileHashes,
+    lexicon: OnceLock<Arc<Lexicon>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(pipeline: &'a Pipeline) -> Self {
         let output = Output { root: pipeline.output.clone() };
-        Self { pipeline, hashes: FileHashes::load(output.work("file-hashes.json")), output }
+        Self { pipeline, hashes: FileHashes::load(output.work("file-hashes.json")), output, lexicon: OnceLock::new() }
     }
 
     /// What a run would do. Nothing is written.

@@ -101,7 +101,7 @@ impl Plan {
     }
 
     fn for_training(context: &Context, until: Stage) -> Result<Self> {
-        let Context { pipeline, output, hashes } = context;
+        let Context { pipeline, output, hashes, .. } = context;
         let (method, train) = (pipeline.model.method, &pipeline.train);
         let existing = Card::load(&output.model()).ok();
         let dictionary = dictionary_fingerprint(context)?;

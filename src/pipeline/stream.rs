@@ -127,7 +127,12 @@ impl<'a> Stream<'a> {
                 let mentions = self.annotator.annotate(&documents);
                 Ok(Rows {
                     documents: rows::documents(&documents, source),
-                    mentions: annotate::rows::mentions(&documents, &mentions, &self.annotator.model.dictionary, source),
+                    mentions: annotate::rows::mentions(
+                        &documents,
+                        &mentions,
+                        &self.annotator.model.lexicon.dictionary,
+                        source,
+                    ),
                     keys: documents
                         .into_iter()
                         .zip(&mentions)

@@ -2,10 +2,12 @@
 //! model's settings, or a run that was stopped, does not make them again.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::build::model_dictionary;
+use super::build::{lexicon, model_dictionary};
 use super::{Context, Plan, Report};
 use crate::annotate::{Card, Method, Model, Trained};
+use crate::dictionary::Lexicon;
 use crate::error::Result;
 use crate::model::Encoder;
 use crate::progress::note;
@@ -15,9 +17,9 @@ use crate::train::{Example, Summary, gold, joint, negatives, sample, syngen, tea
 const CHECKPOINTS: &str = "checkpoints";
 
 pub(super) fn train(context: &Context, plan: &Plan, report: &mut Report) -> Result<()> {
-    let Context { pipeline, output, .. } = context;
+    let output = &context.output;
     let (model, summary) = match (plan.method, &plan.syngen) {
-        (Method::Dictionary, _) => (Model::new(model_dictionary(pipeline, output)?, Trained::Nothing), None),
+        (Method::Dictionary, _) => (Model::new(lexicon(context)?, Trained::Nothing), None),
         (Method::Syngen, _) => train_syngen(context, &plan.card)?,
         (Method::Joint, Some((_, teacher))) => train_from_teacher(context, &plan.card, teacher)?,
         (Method::Joint, None) => train_from_gold(context, &plan.card)?,
@@ -35,20 +37,19 @@ fn checkpoint(context: &Context, card: &Card) -> PathBuf {
 
 fn train_syngen(context: &Context, card: &Card) -> Outcome {
     let Context { pipeline, output, .. } = context;
-    let (dictionary, encoder) = (model_dictionary(pipeline, output)?, Encoder::pretrained(&pipeline.model.encoder)?);
+    let (lexicon, encoder) = (lexicon(context)?, Encoder::pretrained(&pipeline.model.encoder)?);
     let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
     let (classifier, summary) =
-        syngen::train(encoder, &dictionary, &texts, negatives, &pipeline.train, &checkpoint(context, card))?;
+        syngen::train(encoder, lexicon, &texts, negatives, &pipeline.train, &checkpoint(context, card))?;
     note(format_args!("syngen: {summary}"));
-    Ok((Model::new(dictionary, Trained::Syngen(classifier)), Some(summary)))
+    Ok((Model::new(lexicon, Trained::Syngen(classifier)), Some(summary)))
 }
 
 fn train_from_gold(context: &Context, card: &Card) -> Outcome {
-    let Context { pipeline, output, .. } = context;
-    let gold::Supervision { dictionary, examples, ids } =
-        gold::read(&pipeline.train.gold, model_dictionary(pipeline, output)?)?;
-    let model = Model::new(dictionary, Trained::Nothing);
-    train_joint(context, card, Encoder::pretrained(&pipeline.model.encoder)?, model, examples, Some(ids))
+    let pipeline = context.pipeline;
+    let gold::Supervision { dictionary, examples, ids } = gold::read(&pipeline.train.gold, model_dictionary(context)?)?;
+    let lexicon = Arc::new(Lexicon::new(dictionary));
+    train_joint(context, card, Encoder::pretrained(&pipeline.model.encoder)?, &lexicon, examples, Some(ids))
 }
 
 fn train_from_teacher(context: &Context, card: &Card, teacher_card: &Card) -> Outcome {
@@ -56,9 +57,10 @@ fn train_from_teacher(context: &Context, card: &Card, teacher_card: &Card) -> Ou
     let folder = output.work("teacher");
     if !Card::load(&folder).is_ok_and(|stored| stored.fingerprint() == teacher_card.fingerprint()) {
         let (teacher, summary) = train_syngen(context, teacher_card)?;
-        teacher.save(&folder, teacher_card, summary.as_ref())?;
+        teacher_card.save(&folder, |folder| teacher.trained.save(folder, summary.as_ref()))?;
     }
-    let teacher = Model::load(&folder, Method::Syngen)?;
+    let lexicon = lexicon(context)?;
+    let teacher = Model::new(lexicon, Trained::load(&folder, Method::Syngen, &lexicon.dictionary)?);
     let (path, wanted) =
         (output.work("examples.json"), Fingerprint::of(&(teacher_card.fingerprint(), pipeline.train.joint.sentences)));
     let examples = match atomic::read_json::<(Fingerprint, Vec<Example>)>(&path) {
@@ -69,22 +71,20 @@ fn train_from_teacher(context: &Context, card: &Card, teacher_card: &Card) -> Ou
             examples
         }
     };
-    train_joint(context, card, Encoder::of_model(&folder)?, teacher, examples, None)
+    train_joint(context, card, Encoder::of_model(&folder)?, lexicon, examples, None)
 }
 
-/// The trained network takes the place of whatever `model` had.
 fn train_joint(
     context: &Context,
     card: &Card,
     encoder: Encoder,
-    mut model: Model,
+    lexicon: &Arc<Lexicon>,
     examples: Vec<Example>,
     gold_ids: Option<Vec<String>>,
 ) -> Outcome {
     let (mut joint, summary) =
-        joint::train(encoder, &model, examples, &context.pipeline.train, &checkpoint(context, card))?;
+        joint::train(encoder, lexicon, examples, &context.pipeline.train, &checkpoint(context, card))?;
     note(format_args!("joint: {summary}"));
     joint.card.gold_ids = gold_ids;
-    model.trained = Trained::Joint(joint);
-    Ok((model, Some(summary)))
+    Ok((Model::new(lexicon, Trained::Joint(joint)), Some(summary)))
 }

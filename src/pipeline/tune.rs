@@ -148,7 +148,7 @@ impl TuneRequest<'_> {
     /// Scores one model with each way of decoding. The network sees each span once for all of them.
     fn trials(&self, context: &Context, training: &[String], decodings: &[Vec<String>]) -> Result<Vec<Trial>> {
         let (plan, model) = trained_model(context, self.gold)?;
-        let types = self.gold.shared_types(&model.dictionary.entity_types)?;
+        let types = self.gold.shared_types(model.lexicon.entity_types())?;
         let judges: Vec<_> =
             types.into_iter().map(|entity_type| Judge::new(self.gold, self.alt_ids, &model, entity_type)).collect();
         let mean = |values: Vec<f64>| (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64);

@@ -1,5 +1,6 @@
 //! What is on disk: schemas, Parquet files, fingerprints, atomic commits and the lock.
 
+pub(crate) mod arrays;
 pub(crate) mod atomic;
 mod fingerprint;
 mod input;

@@ -117,10 +117,11 @@ fn fold_word(word: &[u8], out: &mut Vec<u8>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::{Key, keys};
+    use crate::text::{Key, TokenSpan};
 
     fn key(text: &str) -> Key {
-        keys(&Tokens::new(text)).into_iter().fold(Key::EMPTY, Key::then)
+        let tokens = Tokens::new(text);
+        tokens.key(TokenSpan::new(0, tokens.len()))
     }
 
     #[test]

@@ -35,7 +35,7 @@ impl Key {
 }
 
 /// The key of each token.
-pub(crate) fn keys(tokens: &Tokens) -> Vec<Key> {
+pub(super) fn keys(tokens: &Tokens) -> Vec<Key> {
     let mut folded = Vec::new();
     let mut compute = |index| {
         folded.clear();

@@ -11,7 +11,7 @@ mod words;
 
 pub(crate) use abbreviations::{Definition, definitions};
 pub(crate) use fold::{fold_token, fold_words};
-pub(crate) use key::{Key, keys};
+pub(crate) use key::Key;
 pub(crate) use offsets::{ByteSpan, CharCounter, CharSpan};
 pub(crate) use tokens::{TokenSpan, Tokens};
 pub(crate) use words::{is_clause_word, is_function_word};

@@ -1,10 +1,11 @@
 //! Splits a text into words and single punctuation marks.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::{ByteSpan, sentences};
+use super::{ByteSpan, Key, key, sentences};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
@@ -36,6 +37,7 @@ pub(crate) struct Tokens<'a> {
     pub tokens: Vec<Token>,
     /// In order, none empty, covering all tokens. None crosses the end of a section.
     pub sentences: Vec<TokenSpan>,
+    keys: OnceLock<Vec<Key>>,
 }
 
 impl<'a> Tokens<'a> {
@@ -44,7 +46,8 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn with_sections(text: &'a str, sections: impl IntoIterator<Item = ByteSpan>) -> Self {
-        let mut this = Self { text, tokens: Vec::with_capacity(text.len() / 5), sentences: Vec::new() };
+        let mut this =
+            Self { text, tokens: Vec::with_capacity(text.len() / 5), sentences: Vec::new(), keys: OnceLock::new() };
         for section in sections {
             let mut start = this.tokens.len();
             split(text, section, &mut this.tokens);
@@ -98,6 +101,15 @@ impl<'a> Tokens<'a> {
 
     pub fn slice(&self, span: TokenSpan) -> &'a str {
         self.bytes(span).of(self.text)
+    }
+
+    /// The key of each token's folded form.
+    pub fn keys(&self) -> &[Key] {
+        self.keys.get_or_init(|| key::keys(self))
+    }
+
+    pub fn key(&self, span: TokenSpan) -> Key {
+        self.keys()[span.range()].iter().copied().fold(Key::EMPTY, Key::then)
     }
 
     /// The tokens that a span touches.

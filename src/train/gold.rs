@@ -21,8 +21,7 @@ pub(crate) struct Supervision {
 
 pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<Supervision> {
     let types: HashMap<_, _> = dictionary.entity_types.iter().map(|name| name.to_lowercase()).zip(0..).collect();
-    let known: HashMap<_, _> =
-        dictionary.concepts.iter().map(|c| ((c.entity_type, bare_id(&c.id)), c.id.as_str())).collect();
+    let known: HashMap<_, _> = dictionary.concepts().map(|c| ((c.entity_type(), bare_id(c.id())), c.id())).collect();
     // Until the dictionary is extended, a mark's concept is its position in `names`.
     let (mut examples, mut names, mut ids) = (Vec::new(), Vec::new(), BTreeSet::new());
     for file in files {
@@ -63,12 +62,14 @@ pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<Supervis
             format_args!("`train.gold` must label every entity type, but has no mention of `{name}`"),
         ));
     }
-    let dictionary = dictionary.with_names(&names, "gold");
+    let dictionary = dictionary.edited(|| true, &names, "gold");
+    let positions: HashMap<_, _> = dictionary.concepts().map(|c| ((c.entity_type(), c.id()), c.position)).collect();
     for mark in examples.iter_mut().flat_map(|example| &mut example.marks) {
         if let Kind::Linked(concept, _) = &mut mark.kind {
             let (entity_type, id, _) = &names[*concept as usize];
-            *concept = dictionary.find(*entity_type, id).expect("its name was just added");
+            *concept = positions[&(*entity_type, id.as_str())];
         }
     }
+    drop(positions);
     Ok(Supervision { dictionary, examples, ids: ids.into_iter().collect() })
 }

@@ -11,8 +11,8 @@ use super::example::{Example, Kind};
 use super::fit::{Course, Summary};
 use super::names::Names;
 use super::{TrainSettings, rng};
-use crate::annotate::{JointCard, JointModel, Lattice, Model, windows};
-use crate::dictionary::ConceptId;
+use crate::annotate::{JointCard, JointModel, Lattice, windows};
+use crate::dictionary::{ConceptId, Lexicon};
 use crate::error::Result;
 use crate::model::{Encoder, JointBatch, JointNetwork, Learner, LinkExample};
 use crate::text::Tokens;
@@ -21,10 +21,9 @@ use crate::text::Tokens;
 const MAX_CONCEPT_ROWS: usize = 2048;
 const MAX_WORDS: usize = 10;
 
-/// `model` gives the dictionary and its indexes.
 pub(crate) fn train(
     encoder: Encoder,
-    model: &Model,
+    lexicon: &Lexicon,
     mut examples: Vec<Example>,
     train: &TrainSettings,
     checkpoint: &Path,
@@ -41,10 +40,10 @@ pub(crate) fn train(
     let steps: Vec<_> = order.chunks(settings.batch_sentences).collect();
     let terms = [("recognition", 1.0), ("linking", 1.0)];
     let course = Course { label: "joint", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
-    let batcher = Batcher { model, card: &card, row_of: card.row_of() };
-    let names = Names::new(&model.dictionary)?;
+    let batcher = Batcher { lexicon, card: &card, row_of: card.row_of() };
+    let names = Names::new(&lexicon.dictionary)?;
     let mut learner =
-        Learner::new(JointNetwork::new(encoder, model.dictionary.entity_types.len(), card.rows.len(), train.seed)?);
+        Learner::new(JointNetwork::new(encoder, lexicon.entity_types().len(), card.rows.len(), train.seed)?);
     let summary = course.fit(&mut learner, train, |learner, rate| {
         let mut rng = rng(train.seed, "swaps", learner.step);
         let mut sentences: Vec<_> = steps[learner.step]
@@ -78,7 +77,7 @@ fn commonest_concepts(examples: &[Example]) -> Vec<ConceptId> {
 }
 
 struct Batcher<'a> {
-    model: &'a Model,
+    lexicon: &'a Lexicon,
     card: &'a JointCard,
     row_of: HashMap<ConceptId, usize>,
 }
@@ -109,10 +108,10 @@ impl Batcher<'_> {
 
     /// `None` if the concept has no row and is not among the nearest.
     fn link(&self, span: usize, concept: ConceptId, text: &str, rows: usize) -> Option<LinkExample> {
-        let entity_type = self.model.dictionary.concept(concept).entity_type;
+        let entity_type = self.lexicon.dictionary.concept(concept).entity_type();
         let mut priors = vec![0.0; rows + JointCard::CANDIDATES];
         let mut target = self.row_of.get(&concept).copied();
-        for (spare, link) in (rows..).zip(self.model.nearest(text, entity_type, JointCard::CANDIDATES)) {
+        for (spare, link) in (rows..).zip(self.lexicon.nearest(text, entity_type, JointCard::CANDIDATES)) {
             let column = self.row_of.get(&link.concept).copied().unwrap_or(spare);
             priors[column] = JointCard::SHARPNESS * self.card.lambda * link.score;
             target = if link.concept == concept { Some(column) } else { target };

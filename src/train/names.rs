@@ -3,26 +3,31 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{Rng, RngExt};
 
 use super::TrainSettings;
-use crate::dictionary::{ClassWords, Dictionary, Matcher, natural_form};
+use crate::dictionary::{ClassWords, Dictionary, Lexicon, natural_form};
 use crate::error::{Error, Result};
 use crate::text::{Tokens, is_function_word};
 
+/// Training has no time for more, so a type with more is sampled evenly.
+const MAX_CONCEPTS: usize = 50_000;
+
 /// The dictionary with the share of each type's names that `train.dictionary_fraction` asks for, and at least one.
-pub(crate) fn few_shot(mut dictionary: Dictionary, settings: &TrainSettings) -> Dictionary {
+pub(crate) fn few_shot(dictionary: Dictionary, settings: &TrainSettings) -> Dictionary {
+    if settings.dictionary_fraction >= 1.0 {
+        return dictionary;
+    }
     let mut rng = super::rng(settings.seed, "fraction", 0);
-    for concepts in dictionary.concepts.chunk_by_mut(|a, b| a.entity_type == b.entity_type) {
-        let count: usize = concepts.iter().map(|concept| concept.names.len()).sum();
+    let mut keep = (0..dictionary.entity_types.len()).flat_map(|entity_type| {
+        let count: usize = dictionary.concepts_of(entity_type).map(|concept| concept.names().len()).sum();
         let kept = ((count as f64 * settings.dictionary_fraction).round() as usize).max(1);
         let mut keep: Vec<_> = (0..count).map(|position| position < kept).collect();
         keep.shuffle(&mut rng);
-        concepts.iter_mut().for_each(|concept| concept.names.retain(|_| keep.pop() == Some(true)));
-    }
-    dictionary.concepts.retain(|concept| !concept.names.is_empty());
-    dictionary
+        keep
+    });
+    dictionary.edited(|| keep.next() == Some(true), &[], "")
 }
 
 /// Each concept's distinct names in natural word order, grouped by type.
@@ -40,19 +45,23 @@ impl Names {
         let mut by_type = vec![Vec::new(); dictionary.entity_types.len()];
         let mut shared: HashMap<String, Vec<usize>> = HashMap::default();
         let class_words = ClassWords::new(dictionary);
-        for concept in &dictionary.concepts {
+        let sample = |entity_type| {
+            let concepts = dictionary.concepts_of(entity_type);
+            concepts.clone().step_by(concepts.len().div_ceil(MAX_CONCEPTS))
+        };
+        for concept in (0..by_type.len()).flat_map(sample) {
             let mut seen = HashSet::default();
-            let mut names: Vec<_> = concept.names.iter().map(|name| natural_form(&name.text)).collect();
-            names.retain(|name| !class_words.contains(concept.entity_type, name));
+            let mut names: Vec<_> = concept.names().map(natural_form).collect();
+            names.retain(|name| !class_words.contains(concept.entity_type(), name));
             // An uncased encoder could not tell the name `WAS` from the word.
             names.retain(|name| {
                 !name.is_empty() && !is_function_word(&name.to_lowercase()) && seen.insert(name.to_lowercase())
             });
             if by_type.len() > 1 {
-                seen.into_iter().for_each(|name| shared.entry(name).or_default().push(concept.entity_type));
+                seen.into_iter().for_each(|name| shared.entry(name).or_default().push(concept.entity_type()));
             }
             if !names.is_empty() {
-                by_type[concept.entity_type].push(names);
+                by_type[concept.entity_type()].push(names);
             }
         }
         shared.retain(|_, types| types.iter().any(|&other| other != types[0]));
@@ -74,14 +83,8 @@ impl Names {
 
     /// Notes which names occur in `texts`, but for `held_out` ones. Training sees only part of a
     /// large dictionary, and these few are most of what it will have to find.
-    pub fn attest(
-        &mut self,
-        texts: &[String],
-        dictionary: &Dictionary,
-        held_out: &[(usize, String)],
-        rng: &mut impl Rng,
-    ) {
-        let (matcher, mut counts) = (Matcher::new(dictionary), BTreeMap::new());
+    pub fn attest(&mut self, texts: &[String], lexicon: &Lexicon, held_out: &[(usize, String)], rng: &mut impl Rng) {
+        let (Lexicon { dictionary, matcher, .. }, mut counts) = (lexicon, BTreeMap::new());
         for tokens in texts.iter().map(|text| Tokens::new(text)) {
             for found in matcher.find(&tokens).into_iter().filter(|found| !found.is_doubtful) {
                 *counts.entry((found.concept, tokens.slice(found.span).to_lowercase())).or_insert(0u32) += 1;
@@ -92,9 +95,9 @@ impl Names {
         for ((concept, name), count) in counts.into_iter().filter(|((_, name), _)| is_usable(name)) {
             let concept = dictionary.concept(concept);
             for _ in 0..=count.ilog2() {
-                let synonym = concept.names.choose(rng).map(|other| natural_form(&other.text));
+                let synonym = concept.names().choose(rng).map(natural_form);
                 let synonym = synonym.filter(|synonym| is_usable(&synonym.to_lowercase()));
-                self.attested[concept.entity_type].push([name.clone(), synonym.unwrap_or_else(|| name.clone())]);
+                self.attested[concept.entity_type()].push([name.clone(), synonym.unwrap_or_else(|| name.clone())]);
             }
         }
     }

@@ -12,7 +12,7 @@ use rand::{Rng, RngExt};
 use super::names::Names;
 use super::{TrainSettings, filter, rng};
 use crate::annotate::Lattice;
-use crate::dictionary::{Dictionary, Match, Matcher};
+use crate::dictionary::{Lexicon, Match, Matcher};
 use crate::error::{Error, Result};
 use crate::model::Encoder;
 use crate::store::table::{self, TableWriter};
@@ -36,14 +36,14 @@ pub(crate) struct Negative {
 /// Draws distinct spans, and filters them if there is an encoder to do it.
 pub(crate) fn draw(
     texts: &[String],
-    dictionary: &Dictionary,
+    lexicon: &Lexicon,
     filter: Option<&Encoder>,
     settings: &TrainSettings,
 ) -> Result<Vec<Negative>> {
     let mut rng = rng(settings.seed, "negatives", 0);
-    let (names, settings) = (Names::new(dictionary)?, &settings.negatives);
+    let (names, settings) = (Names::new(&lexicon.dictionary)?, &settings.negatives);
     let count = settings.count.unwrap_or((8 * names.len()).clamp(2_000, 30_000));
-    let mut pools = Pools::collect(texts, &Matcher::new(dictionary), count * POOL_FACTOR, &mut rng);
+    let mut pools = Pools::collect(texts, &lexicon.matcher, count * POOL_FACTOR, &mut rng);
     let mut seen = HashSet::default();
     let mut take = |pool: &mut Vec<(&str, bool)>, count: usize| -> Vec<Negative> {
         pool.shuffle(&mut rng);

@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use super::fit::{Course, Summary, Validation};
 use super::names::Names;
 use super::{TrainSettings, rng};
-use crate::dictionary::Dictionary;
+use crate::dictionary::Lexicon;
 use crate::error::Result;
 use crate::model::{Encoder, Learner, Objective, Packed, SpanClassifier, SyngenBatch};
 
@@ -18,17 +18,17 @@ const NEGATIVES_PER_CLASS_WORD: usize = 500;
 
 pub(crate) fn train(
     encoder: Encoder,
-    dictionary: &Dictionary,
+    lexicon: &Lexicon,
     texts: &[String],
     mut negatives: Vec<String>,
     train: &TrainSettings,
     checkpoint: &Path,
 ) -> Result<(SpanClassifier, Summary)> {
     let settings = &train.syngen;
-    let (mut names, mut split) = (Names::new(dictionary)?, rng(train.seed, "validation", 0));
+    let (mut names, mut split) = (Names::new(&lexicon.dictionary)?, rng(train.seed, "validation", 0));
     let share = |count: usize| ((count as f32 * settings.validation_share) as usize).min(MAX_HELD_OUT);
     let held_names = names.hold_out(share(names.len()), &mut split);
-    names.attest(texts, dictionary, &held_names, &mut split);
+    names.attest(texts, lexicon, &held_names, &mut split);
     negatives.shuffle(&mut split);
     let held_negatives = negatives.split_off(negatives.len() - share(negatives.len()));
     // The filter drops these, and a model that sees them only at the ends of names takes them for names.
@@ -37,7 +37,7 @@ pub(crate) fn train(
     negatives.shuffle(&mut split);
     let steps = settings.steps.unwrap_or((3 * names.len() / settings.pairs).clamp(60, 600));
 
-    let mut learner = Learner::new(SpanClassifier::new(encoder, dictionary.entity_types.len(), train.seed)?);
+    let mut learner = Learner::new(SpanClassifier::new(encoder, lexicon.entity_types().len(), train.seed)?);
     let objective = Objective { alpha: settings.alpha, beta: settings.beta, margin: settings.margin };
     let terms = [("classification", 1.0), ("synonym_distance", settings.alpha), ("noise_perturbation", settings.beta)];
     let course = Course { label: "syngen", steps, peak_rate: settings.learning_rate, terms, checkpoint };

@@ -1,5 +1,7 @@
 //! The steps from a document to its mentions, for every method.
 
+use rayon::prelude::*;
+
 use super::abbreviations::Glossary;
 use super::joint::JointScorer;
 use super::lists::ListMatcher;
@@ -53,35 +55,67 @@ impl<'a> Annotator<'a> {
 
     /// Each document's mentions, in order of their starts.
     pub fn annotate(&self, documents: &[Document]) -> Vec<Vec<Mention>> {
-        let texts: Vec<Tokens> = documents.iter().map(Document::tokens).collect();
-        let glossaries: Vec<_> = texts.iter().map(|tokens| self.glossary(tokens)).collect();
-        let scored = match &self.scorer {
-            Scorer::None => vec![Vec::new(); texts.len()],
-            Scorer::Syngen(scorer) => scorer.candidates(&texts),
-            Scorer::Joint(scorer) => scorer.candidates(&texts, &glossaries),
-        };
-        texts
-            .iter()
-            .zip(&glossaries)
-            .zip(scored)
-            .map(|((tokens, glossary), scored)| self.decide(tokens, glossary, scored))
-            .collect()
+        self.with_proposals(documents, |tokens, glossary, proposed| self.decide(tokens, glossary, proposed))
     }
 
     /// The same for any number of documents, on all cores and with a progress bar.
     pub fn annotate_all(&self, documents: &[Document], label: &str) -> Vec<Vec<Mention>> {
+        self.in_batches(documents, label, |batch| self.annotate(batch))
+    }
+
+    /// The slow half of [`Self::annotate_all`]: each document's spans that the network puts at or above the threshold.
+    pub fn propose_all(&self, documents: &[Document], label: &str) -> Vec<Vec<Candidate>> {
+        self.in_batches(documents, label, |batch| self.with_proposals(batch, |_, _, proposed| proposed))
+    }
+
+    /// The other half. The proposals may come from an annotator with a lower threshold.
+    pub fn decide_all(&self, documents: &[Document], proposals: &[Vec<Candidate>]) -> Vec<Vec<Mention>> {
+        let decide = |(document, proposed): (&Document, &Vec<Candidate>)| {
+            let (tokens, proposed) = (document.tokens(), proposed.iter().copied());
+            self.decide(
+                &tokens,
+                &self.glossary(&tokens),
+                proposed.filter(|c| c.score >= self.settings.threshold).collect(),
+            )
+        };
+        documents.par_iter().zip(proposals).map(decide).collect()
+    }
+
+    fn with_proposals<T>(
+        &self,
+        documents: &[Document],
+        then: impl Fn(&Tokens, &Glossary, Vec<Candidate>) -> T,
+    ) -> Vec<T> {
+        let texts: Vec<Tokens> = documents.iter().map(Document::tokens).collect();
+        let glossaries: Vec<_> = texts.iter().map(|tokens| self.glossary(tokens)).collect();
+        let proposals = match &self.scorer {
+            Scorer::None => vec![Vec::new(); texts.len()],
+            Scorer::Syngen(scorer) => scorer.candidates(&texts),
+            Scorer::Joint(scorer) => scorer.candidates(&texts, &glossaries),
+        };
+        let parts = texts.iter().zip(&glossaries).zip(proposals);
+        parts.map(|((tokens, glossary), proposed)| then(tokens, glossary, proposed)).collect()
+    }
+
+    fn in_batches<T: Send>(
+        &self,
+        documents: &[Document],
+        label: &str,
+        work: impl Fn(&[Document]) -> Vec<T> + Sync,
+    ) -> Vec<T> {
         let bytes = |documents: &[Document]| documents.iter().map(|document| document.text.len()).sum::<usize>();
         let (bar, mut filled) = (Bar::new(label, bytes(documents) as u64), 0);
         let is_full = |document: &Document| {
             filled = if filled >= self.batch_bytes() { 0 } else { filled } + document.text.len();
             filled >= self.batch_bytes()
         };
-        let annotate = |batch: &&[Document]| {
-            let mentions = self.annotate(batch);
+        let with_progress = |batch: &&[Document]| {
+            let results = work(batch);
             bar.advance(bytes(batch) as u64);
-            mentions
+            results
         };
-        parallel::map(&documents.split_inclusive(is_full).collect::<Vec<_>>(), annotate).concat()
+        let batches: Vec<_> = documents.split_inclusive(is_full).collect();
+        parallel::map(&batches, with_progress).into_iter().flatten().collect()
     }
 
     /// The concepts of spans whose types are known, as they would be linked if they had been found.

@@ -12,7 +12,7 @@ pub(crate) struct AnnotateSettings {
     /// The least probability for a span to be a mention (the paper's t_p).
     #[schemars(range(min = 0, max = 1))]
     pub threshold: f32,
-    /// The most words in a span that the network scores (the paper's m_s).
+    /// The most words, counted by spaces, in a span that the network scores (the paper's m_s).
     #[schemars(range(min = 1, max = 20))]
     pub max_words: usize,
     /// Which of two overlapping spans is kept.
@@ -46,6 +46,14 @@ pub(crate) enum Extraction {
     Length,
     /// Both. This is for ablations: mentions of one type then overlap.
     None,
+}
+
+impl AnnotateSettings {
+    /// Whether the network gives the same spans the same scores under both.
+    pub fn scores_like(&self, other: &Self) -> bool {
+        (self.max_words, self.abbreviations, self.grow_above)
+            == (other.max_words, other.abbreviations, other.grow_above)
+    }
 }
 
 impl Default for AnnotateSettings {

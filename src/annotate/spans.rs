@@ -8,12 +8,12 @@ use std::ops::Range;
 use crate::text::{TokenSpan, Tokens, is_clause_word, is_function_word};
 
 /// Text without spaces, such as a formula or a URL, can hold any number of marks between two words.
-const MAX_TOKENS: usize = 64;
+const MAX_TOKENS: usize = 48;
 
 struct Word {
     token: usize,
     phrase: usize,
-    /// How many words of any kind stand before it.
+    /// How many spaces stand before it: `2-amino-5-nitro-phenol` is one word.
     rank: usize,
 }
 
@@ -30,6 +30,7 @@ impl<'a> Lattice<'a> {
         for sentence in &tokens.sentences {
             phrase += 1;
             for token in sentence.range() {
+                rank += usize::from(!tokens.is_attached(token));
                 if ends_phrase(tokens, token) {
                     phrase += 1;
                 } else if tokens.is_word(token) && !tokens.is_possessive(token) {
@@ -38,7 +39,6 @@ impl<'a> Lattice<'a> {
                     if !is_function_word(tokens.get(token)) && !is_article {
                         words.push(Word { token, phrase, rank });
                     }
-                    rank += 1;
                 }
             }
         }
@@ -71,30 +71,33 @@ impl<'a> Lattice<'a> {
         let tokens = self.tokens;
         let (mut start, mut end) = (self.words[words.start].token, self.words[words.end - 1].token + 1);
         let is_next = |index: usize, mark| tokens.is_attached(index) && tokens.get(index) == mark;
-        // `(+)-catechin`, `Ca2+` and `poly(A)` start or end on a mark.
+        // `(+)-catechin`, `(R)-ketamine`, `Ca2+` and `poly(A)` start or end on a mark.
         if start >= 4 && ["(+)-", "(-)-", "(±)-"].contains(&tokens.slice(TokenSpan::new(start - 4, start))) {
             start -= 4;
         }
         end += usize::from(is_next(end, "+") && !(tokens.is_attached(end + 1) && tokens.is_word(end + 1)));
-        let mut depth = 0u32;
-        for index in start..end {
-            match tokens.get(index) {
-                "(" | "[" => depth += 1,
-                ")" | "]" => depth = depth.checked_sub(1)?,
-                _ => {}
-            }
+        let (mut depth, mut lowest) = (0, 0);
+        for index in (start..end).filter(|&index| !tokens.is_word(index)) {
+            depth +=
+                i32::from(matches!(tokens.get(index), "(" | "[")) - i32::from(matches!(tokens.get(index), ")" | "]"));
+            lowest = lowest.min(depth);
+        }
+        if lowest == -1 && tokens.is_attached(start) && matches!(tokens.get(start - 1), "(" | "[") {
+            (start, depth, lowest) = (start - 1, depth + 1, 0);
         }
         if depth == 1 && (is_next(end, ")") || is_next(end, "]")) {
             (end, depth) = (end + 1, 0);
         }
         let span = TokenSpan::new(start, end);
-        (depth == 0 && tokens.slice(span).contains(char::is_alphabetic)).then_some(span)
+        (depth == 0 && lowest == 0 && tokens.slice(span).contains(char::is_alphabetic)).then_some(span)
     }
 }
 
 fn ends_phrase(tokens: &Tokens, index: usize) -> bool {
     match tokens.get(index) {
-        word if tokens.is_word(index) => is_clause_word(word),
+        word if tokens.is_word(index) => {
+            is_clause_word(word) && !(tokens.is_attached(index) && tokens.is_attached(index + 1))
+        }
         "," | ":" => !tokens.is_attached(index + 1),
         "(" | "[" => !tokens.is_attached(index),
         "-" => tokens.is_attached(index + 1) && tokens.get(index + 1) == "-",
@@ -122,5 +125,7 @@ mod tests {
     #[test]
     fn chemical_names_keep_their_marks() {
         assert_eq!(spans("(+)-catechin, Ca2+, poly(A)"), ["(+)-catechin", "Ca2+", "poly", "poly(A)", "A"]);
+        assert_eq!(spans("(R)-ketamine, Ca(2+)"), ["R", "(R)-ketamine", "ketamine", "Ca", "Ca(2+)"]);
+        assert!(spans("2-amino-1-methyl-6-phenylpyridine").contains(&"2-amino-1-methyl-6-phenylpyridine"));
     }
 }

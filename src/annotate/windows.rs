@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Lattice;
 use crate::model::{Encoder, SpanBatch};
-use crate::text::TokenSpan;
+use crate::text::{TokenSpan, shape};
 
 /// Attention takes time in the square of this.
 const MAX_PIECES: usize = 128;
@@ -16,6 +16,7 @@ const CONTEXT_TOKENS: usize = 4;
 
 pub(crate) struct Window {
     pieces: Vec<u32>,
+    shapes: Vec<usize>,
     /// Each span with its pieces.
     spans: Vec<(TokenSpan, Range<usize>)>,
 }
@@ -28,6 +29,7 @@ impl Window {
     pub fn add_to(&self, batch: &mut SpanBatch) {
         let offset = batch.sequences.piece_count();
         batch.sequences.push(&self.pieces);
+        batch.shapes.extend(&self.shapes);
         batch.spans.extend(
             self.spans.iter().map(|(span, pieces)| (offset + pieces.start..offset + pieces.end, span.range().len())),
         );
@@ -36,9 +38,10 @@ impl Window {
 
 pub(crate) fn windows(lattice: &Lattice, encoder: &Encoder) -> Vec<Window> {
     let tokens = lattice.tokens;
-    let (mut pieces, mut starts) = (Vec::new(), vec![0]);
+    let (mut pieces, mut shapes, mut starts) = (Vec::new(), Vec::new(), vec![0]);
     for token in 0..tokens.len() {
         pieces.extend(encoder.word_pieces(tokens.get(token)).into_iter().take(MAX_WORD_PIECES));
+        shapes.resize(pieces.len(), SpanBatch::shape(shape(tokens.get(token)), tokens.is_attached(token)));
         starts.push(pieces.len());
     }
     let room = MAX_PIECES.min(encoder.max_pieces()) - 2;
@@ -58,6 +61,7 @@ pub(crate) fn windows(lattice: &Lattice, encoder: &Encoder) -> Vec<Window> {
         let inside = std::iter::from_fn(|| spans.next_if(|span| start <= span.start && span.end <= end));
         windows.push(Window {
             pieces: encoder.sequence(&pieces[starts[start]..starts[end]]),
+            shapes: [&[0], &shapes[starts[start]..starts[end]], &[0]].concat(),
             spans: inside.map(within).collect(),
         });
     }

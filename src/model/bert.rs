@@ -93,9 +93,16 @@ impl Bert {
 
     /// One row for each piece.
     pub fn forward(&self, params: &Params, batch: &Packed) -> Tensor<2> {
+        self.transform(params, batch, self.embed(params, batch))
+    }
+
+    pub fn embed(&self, params: &Params, batch: &Packed) -> Tensor<2> {
         let words = params[self.words].clone().select(0, indices(batch.pieces.iter().map(|&piece| piece as usize)));
         let positions = indices(batch.sequences.iter().flat_map(|sequence| 0..sequence.len()));
-        let mut x = self.norm.forward(params, words, params[self.positions].clone().select(0, positions));
+        self.norm.forward(params, words, params[self.positions].clone().select(0, positions))
+    }
+
+    pub fn transform(&self, params: &Params, batch: &Packed, mut x: Tensor<2>) -> Tensor<2> {
         for layer in &self.layers {
             let attended = attention(layer.qkv.forward(params, x.clone()), &batch.sequences, self.heads);
             x = layer.attention_norm.forward(params, layer.mix.forward(params, attended), x);

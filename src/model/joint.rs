@@ -11,6 +11,7 @@ use super::learner::Network;
 use super::params::{Linear, ParamId, Params, Role, Source, indices, matrix, values};
 use super::{Encoder, Learner, Packed, losses};
 use crate::error::Result;
+use crate::text::SHAPES;
 
 const SPAN_WIDTH: usize = 192;
 /// Spans of more tokens share the last width feature.
@@ -27,6 +28,8 @@ const CONCEPT_RANGE: f32 = 2.0;
 /// the Null class, and that of the concept itself. Only concepts with a row have the second.
 pub(crate) struct JointNetwork {
     pub encoder: Encoder,
+    /// Added to the pieces' embeddings.
+    shapes: ParamId,
     /// The feed-forward layer over [start, end, pooled, width], applied to each part before they
     /// are gathered: there are fewer pieces than spans.
     parts: [Linear; 3],
@@ -43,6 +46,14 @@ pub(crate) struct SpanBatch {
     pub sequences: Packed,
     /// Each span's pieces in the batch, and its length in tokens.
     pub spans: Vec<(Range<usize>, usize)>,
+    /// For each piece, [`Self::shape`] of its token, or 0 for the two around a sequence.
+    pub shapes: Vec<usize>,
+}
+
+impl SpanBatch {
+    pub fn shape(shape: usize, is_attached: bool) -> usize {
+        1 + 2 * shape + usize::from(is_attached)
+    }
 }
 
 pub(crate) struct ContextScores {
@@ -90,11 +101,12 @@ impl JointNetwork {
             linear("span.pooled", [width, SPAN_WIDTH])?,
         ];
         let (attention, types) = (linear("span.attention", [width, 1])?, linear("types", [SPAN_WIDTH, type_count])?);
-        let mut table = |name: &str, rows| {
-            source.take(name, [rows, SPAN_WIDTH], 0.0).map(|table| params.add(name.into(), Role::New, table))
-        };
-        let (widths, concepts) = (table("span.widths", WIDTH_FEATURES)?, table("concepts", concept_rows)?);
-        Ok(Self { encoder, parts, widths, attention, types, concepts, type_count, concept_rows })
+        let mut table =
+            |name: &str, shape| source.take(name, shape, 0.0).map(|table| params.add(name.into(), Role::New, table));
+        let (widths, concepts) =
+            (table("span.widths", [WIDTH_FEATURES, SPAN_WIDTH])?, table("concepts", [concept_rows, SPAN_WIDTH])?);
+        let shapes = table("shapes", [SpanBatch::shape(SHAPES, false), width])?;
+        Ok(Self { encoder, shapes, parts, widths, attention, types, concepts, type_count, concept_rows })
     }
 
     pub fn score(&self, batch: &SpanBatch) -> ContextScores {
@@ -115,8 +127,10 @@ impl JointNetwork {
         values(self.row_scores(&self.encoder.params, matrix(vectors, SPAN_WIDTH)))
     }
 
-    fn vectors(&self, params: &Params, SpanBatch { sequences, spans }: &SpanBatch) -> Tensor<2> {
-        let pieces = self.encoder.bert.forward(params, sequences);
+    fn vectors(&self, params: &Params, SpanBatch { sequences, spans, shapes }: &SpanBatch) -> Tensor<2> {
+        let (bert, shapes) =
+            (&self.encoder.bert, params[self.shapes].clone().select(0, indices(shapes.iter().copied())));
+        let pieces = bert.transform(params, sequences, bert.embed(params, sequences) + shapes);
         let [start, end, inner] = self.parts.map(|part| part.forward(params, pieces.clone()));
         let weights = bounded(self.attention.forward(params, pieces), ATTENTION_RANGE).exp();
         let mut inside = vec![0.0; spans.len() * sequences.piece_count()];

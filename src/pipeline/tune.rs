@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::evaluate::trained_model;
 use super::{Context, Stage};
-use crate::annotate::{Annotator, Lists, Method};
+use crate::annotate::{AnnotateSettings, Annotator, Lists, Method};
 use crate::config::Pipeline;
 use crate::error::{AtPath, Error, Result};
 use crate::eval::{AltIds, Gold, Judge, Scorer};
@@ -152,11 +152,22 @@ impl TuneRequest<'_> {
         let judges: Vec<_> =
             types.into_iter().map(|entity_type| Judge::new(self.gold, self.alt_ids, &model, entity_type)).collect();
         let mean = |values: Vec<f64>| (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64);
-        let trial = |decoding: &Vec<String>| {
-            let settings = [training, decoding].concat();
-            let pipeline = self.load(&settings)?;
-            let annotator = Annotator::new(&model, plan.method, &pipeline.annotate, &Lists::read(&pipeline.entities)?)?;
-            let predicted = annotator.annotate_all(&self.gold.documents, "annotate");
+        let pipelines: Vec<_> =
+            decodings.iter().map(|decoding| self.load(&[training, decoding].concat())).collect::<Result<_>>()?;
+        let lowest = pipelines.iter().map(|pipeline| pipeline.annotate.threshold).fold(1.0, f32::min);
+        let mut proposals: Vec<(AnnotateSettings, _)> = Vec::new();
+        let trial = |(decoding, pipeline): (&Vec<String>, &Pipeline)| {
+            let (settings, lists) = ([training, decoding].concat(), Lists::read(&pipeline.entities)?);
+            let known = proposals.iter().position(|(other, _)| other.scores_like(&pipeline.annotate));
+            let known = known.unwrap_or(proposals.len());
+            if known == proposals.len() {
+                let generous = AnnotateSettings { threshold: lowest, ..pipeline.annotate.clone() };
+                let proposed =
+                    Annotator::new(&model, plan.method, &generous, &lists)?.propose_all(&self.gold.documents, "score");
+                proposals.push((generous, proposed));
+            }
+            let annotator = Annotator::new(&model, plan.method, &pipeline.annotate, &lists)?;
+            let predicted = annotator.decide_all(&self.gold.documents, &proposals[known].1);
             let results: Vec<_> =
                 judges.iter().map(|judge| judge.evaluate("", &predicted, Scorer::Strict, 0)).collect();
             let f1 = mean(results.iter().map(|result| result.ner.unrounded_f1).collect()).unwrap_or_default();
@@ -166,6 +177,6 @@ impl TuneRequest<'_> {
                 linking_f1: mean(results.iter().filter_map(|r| Some(r.linking?.unrounded_f1)).collect()),
             })
         };
-        decodings.iter().map(trial).collect()
+        decodings.iter().zip(&pipelines).map(trial).collect()
     }
 }

@@ -6,6 +6,7 @@ mod fold;
 mod key;
 mod offsets;
 mod sentences;
+mod shape;
 mod tokens;
 mod words;
 
@@ -13,5 +14,6 @@ pub(crate) use abbreviations::{Definition, definitions};
 pub(crate) use fold::{fold_token, fold_words};
 pub(crate) use key::Key;
 pub(crate) use offsets::{ByteSpan, CharCounter, CharSpan};
+pub(crate) use shape::{SHAPES, shape};
 pub(crate) use tokens::{TokenSpan, Tokens};
 pub(crate) use words::{is_clause_word, is_function_word};

@@ -15,6 +15,8 @@ pub(crate) enum Error {
     File { path: PathBuf, cause: String },
     #[error("another run holds the lock on {}", .0.display())]
     Locked(PathBuf),
+    #[error("stopped by signal {0}; the next run goes on from here")]
+    Stopped(i32),
     #[error("{0}")]
     Failed(String),
 }

@@ -15,9 +15,12 @@ mod model;
 mod parallel;
 mod pipeline;
 mod progress;
+mod stop;
 mod store;
 mod text;
+mod timing;
 mod train;
+mod updates;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -10,7 +10,7 @@ entities:
     dictionary: ${SYNGEN_DATA}/dictionaries/species.tsv.gz
 
 model:
-  method: dictionary
+  method: joint
 
 train:
   corpus: # Only the text is read, never the labels.

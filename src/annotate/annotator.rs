@@ -6,14 +6,20 @@ use super::abbreviations::Glossary;
 use super::joint::JointScorer;
 use super::lists::ListMatcher;
 use super::scorer::SpanScorer;
-use super::{AnnotateSettings, Candidate, Evidence, Lists, Mention, Method, Model, Trained, extract, phrases};
+use super::{
+    AnnotateSettings, Candidate, Evidence, Lists, Mention, Method, Model, Trained, distilled, extract, phrases,
+};
 use crate::corpus::Document;
 use crate::dictionary::Link;
 use crate::error::Result;
+use crate::model::Student;
 use crate::parallel;
 use crate::progress::Bar;
 use crate::text::{Definition, TokenSpan, Tokens};
+use crate::timing::Step;
 
+/// The least score of an exact match beside a network that reads context. A span that it is surer of wins.
+const NAME_SCORE: f32 = 0.7;
 /// How many mentions back the end of a long form is looked for.
 const NEARBY_MENTIONS: usize = 32;
 /// An acronym's concept must be among this many nearest to its long form, and this similar to it.
@@ -24,6 +30,7 @@ enum Scorer<'a> {
     None,
     Syngen(SpanScorer<'a>),
     Joint(JointScorer<'a>),
+    Distilled(&'a Student),
 }
 
 pub(crate) struct Annotator<'a> {
@@ -43,6 +50,7 @@ impl<'a> Annotator<'a> {
             Trained::Joint(joint) if method != Method::Dictionary => {
                 Scorer::Joint(JointScorer::new(model, joint, settings))
             }
+            Trained::Distilled(student) if method != Method::Dictionary => Scorer::Distilled(student),
             _ => Scorer::None,
         };
         Ok(Self { model, scorer, lists: ListMatcher::new(lists, model.lexicon.entity_types())?, settings })
@@ -50,12 +58,17 @@ impl<'a> Annotator<'a> {
 
     /// How much text makes a batch: enough to fill the network's batches, and little enough to share between cores.
     pub fn batch_bytes(&self) -> usize {
-        if matches!(self.scorer, Scorer::None) { 256 << 10 } else { 12 << 10 }
+        match self.scorer {
+            Scorer::None | Scorer::Distilled(_) => 256 << 10,
+            Scorer::Syngen(_) | Scorer::Joint(_) => 12 << 10,
+        }
     }
 
     /// Each document's mentions, in order of their starts.
     pub fn annotate(&self, documents: &[Document]) -> Vec<Vec<Mention>> {
-        self.with_proposals(documents, |tokens, glossary, proposed| self.decide(tokens, glossary, proposed))
+        self.with_proposals(documents, |tokens, glossary, proposed| {
+            Step::Matching.time(|| self.decide(tokens, glossary, proposed))
+        })
     }
 
     /// The same for any number of documents, on all cores and with a progress bar.
@@ -86,15 +99,32 @@ impl<'a> Annotator<'a> {
         documents: &[Document],
         then: impl Fn(&Tokens, &Glossary, Vec<Candidate>) -> T,
     ) -> Vec<T> {
-        let texts: Vec<Tokens> = documents.iter().map(Document::tokens).collect();
-        let glossaries: Vec<_> = texts.iter().map(|tokens| self.glossary(tokens)).collect();
-        let proposals = match &self.scorer {
-            Scorer::None => vec![Vec::new(); texts.len()],
-            Scorer::Syngen(scorer) => scorer.candidates(&texts),
-            Scorer::Joint(scorer) => scorer.candidates(&texts, &glossaries),
+        let texts = documents.iter().map(|document| {
+            Step::Tokens.time(|| {
+                let tokens = document.tokens();
+                (self.glossary(&tokens), tokens)
+            })
+        });
+        let together = |propose: &dyn Fn(&[Tokens], &[Glossary]) -> Vec<Vec<Candidate>>| {
+            let (glossaries, texts): (Vec<_>, Vec<_>) = texts.clone().unzip();
+            let parts = texts.iter().zip(&glossaries).zip(Step::Network.time(|| propose(&texts, &glossaries)));
+            parts.map(|((tokens, glossary), proposed)| then(tokens, glossary, proposed)).collect()
         };
-        let parts = texts.iter().zip(&glossaries).zip(proposals);
-        parts.map(|((tokens, glossary), proposed)| then(tokens, glossary, proposed)).collect()
+        // The encoders need several texts to fill a batch. The others finish each while it is in the cache.
+        match &self.scorer {
+            Scorer::None => texts.map(|(glossary, tokens)| then(&tokens, &glossary, Vec::new())).collect(),
+            Scorer::Distilled(student) => texts
+                .map(|(glossary, tokens)| {
+                    then(
+                        &tokens,
+                        &glossary,
+                        Step::Network.time(|| distilled::candidates(student, &tokens, self.settings)),
+                    )
+                })
+                .collect(),
+            Scorer::Syngen(scorer) => together(&|texts, _| scorer.candidates(texts)),
+            Scorer::Joint(scorer) => together(&|texts, glossaries| scorer.candidates(texts, glossaries)),
+        }
     }
 
     fn in_batches<T: Send>(
@@ -132,10 +162,16 @@ impl<'a> Annotator<'a> {
         let is_blocked = self.lists.blocker(tokens);
         if self.matches_names() {
             let matcher = &self.model.lexicon.matcher;
+            let mut generic = foldhash::HashSet::default();
             for name in matcher.find(tokens).into_iter().filter(|found| !found.is_doubtful).map(Candidate::from) {
-                candidates.push(name);
-                candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
+                if self.is_generic(tokens, &name) {
+                    generic.insert((name.span, name.entity_type));
+                } else {
+                    candidates.push(Candidate { score: if self.reads_context() { NAME_SCORE } else { 1.0 }, ..name });
+                    candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
+                }
             }
+            candidates.retain(|candidate| !generic.contains(&(candidate.span, candidate.entity_type)));
             candidates.extend(phrases::with_short_forms(
                 tokens,
                 glossary,
@@ -197,6 +233,15 @@ impl<'a> Annotator<'a> {
             evidence: Evidence::Dictionary,
             link: Some(link),
         })
+    }
+
+    fn reads_context(&self) -> bool {
+        matches!(self.scorer, Scorer::Joint(_) | Scorer::Distilled(_))
+    }
+
+    fn is_generic(&self, tokens: &Tokens, name: &Candidate) -> bool {
+        self.reads_context()
+            && self.model.weights.of(tokens, name.span, name.entity_type) < self.settings.name_threshold
     }
 
     fn matches_names(&self) -> bool {

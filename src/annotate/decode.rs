@@ -12,7 +12,11 @@ const CERTAIN: f32 = 0.99;
 /// The candidates that win, in order of their starts. Types do not compete with each other.
 pub(crate) fn extract(mut candidates: Vec<Candidate>, extraction: Extraction) -> Vec<Candidate> {
     candidates.sort_unstable_by_key(|c| (c.span, c.entity_type, c.evidence));
-    candidates.dedup_by_key(|c| (c.span, c.entity_type));
+    candidates.dedup_by(|next, kept| {
+        let is_same = (next.span, next.entity_type) == (kept.span, kept.entity_type);
+        kept.score = if is_same { kept.score.max(next.score) } else { kept.score };
+        is_same
+    });
     if extraction == Extraction::None {
         return candidates;
     }

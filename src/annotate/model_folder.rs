@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::JointModel;
 use super::cache::ScoreCache;
+use super::{JointModel, NameWeights};
 use crate::dictionary::{Dictionary, Lexicon};
 use crate::error::{AtPath, Error, Result};
-use crate::model::SpanClassifier;
+use crate::model::{SpanClassifier, Student};
 use crate::store::{FORMAT_VERSION, Fingerprint, atomic};
 
 const CARD: &str = "model.json";
@@ -29,6 +29,8 @@ pub(crate) enum Method {
     /// An encoder reads each sentence, and chooses spans and their concepts together. It learns from
     /// `train.gold`, or else from text that the two methods above label.
     Joint,
+    /// A very small network that the joint model teaches. It is fast enough for all of PubMed.
+    Distilled,
 }
 
 impl Method {
@@ -37,6 +39,7 @@ impl Method {
             Self::Dictionary => "dictionary",
             Self::Syngen => "syngen",
             Self::Joint => "joint",
+            Self::Distilled => "distilled",
         }
     }
 }
@@ -55,6 +58,8 @@ pub(crate) struct Card {
 }
 
 impl Card {
+    pub const TRAINING_TEXT: &str = "training text";
+
     pub fn new(method: Method, made_from: &BTreeMap<&str, Fingerprint>, sample_recipe: Option<Fingerprint>) -> Self {
         let made_from = made_from.iter().map(|(&part, fingerprint)| (part.to_owned(), fingerprint.clone())).collect();
         Self { format_version: FORMAT_VERSION, method, made_from, sample_recipe, files: BTreeMap::new() }
@@ -106,24 +111,34 @@ pub(crate) enum Trained {
     Nothing,
     Syngen(SpanClassifier),
     Joint(JointModel),
+    Distilled(Student),
 }
 
 impl Trained {
-    pub fn load(folder: &Path, method: Method, dictionary: &Dictionary) -> Result<Self> {
+    fn load(folder: &Path, method: Method, dictionary: &Dictionary) -> Result<Self> {
         Ok(match method {
             Method::Dictionary => Self::Nothing,
             Method::Syngen => Self::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len())?),
             Method::Joint => Self::Joint(JointModel::load(folder, dictionary)?),
+            Method::Distilled => Self::Distilled(Student::load(folder, dictionary.entity_types.len())?),
         })
     }
 
-    /// `training` goes beside the weights, for people to read.
-    pub fn save(&self, folder: &Path, training: Option<&impl Serialize>) -> Result<()> {
-        training.map_or(Ok(()), |training| atomic::write_json(&folder.join("training.json"), training))?;
+    /// See [`crate::model::Encoder::coarsen`].
+    pub fn coarsen(&mut self) {
+        match self {
+            Self::Nothing | Self::Distilled(_) => {}
+            Self::Syngen(classifier) => classifier.encoder.coarsen(),
+            Self::Joint(joint) => joint.network.encoder.coarsen(),
+        }
+    }
+
+    fn save(&self, folder: &Path) -> Result<()> {
         match self {
             Self::Nothing => Ok(()),
             Self::Syngen(classifier) => classifier.encoder.save(folder),
             Self::Joint(joint) => joint.save(folder),
+            Self::Distilled(student) => student.save(folder),
         }
     }
 }
@@ -131,6 +146,7 @@ impl Trained {
 pub(crate) struct Model {
     pub lexicon: Arc<Lexicon>,
     pub trained: Trained,
+    pub weights: NameWeights,
     scores: OnceLock<Mutex<ScoreCache>>,
 }
 
@@ -140,11 +156,17 @@ impl Model {
     /// Loads as much of the model as `method` needs.
     pub fn load(folder: &Path, method: Method) -> Result<Self> {
         let lexicon = Arc::new(Lexicon::open(&folder.join(LEXICON))?);
-        Ok(Self::new(&lexicon, Trained::load(folder, method, &lexicon.dictionary)?))
+        Self::with_lexicon(folder, method, &lexicon)
+    }
+
+    /// Loads a teacher, which has no dictionary of its own.
+    pub fn with_lexicon(folder: &Path, method: Method, lexicon: &Arc<Lexicon>) -> Result<Self> {
+        let trained = Trained::load(folder, method, &lexicon.dictionary)?;
+        Ok(Self { weights: NameWeights::load(folder)?, ..Self::new(lexicon, trained) })
     }
 
     pub fn new(lexicon: &Arc<Lexicon>, trained: Trained) -> Self {
-        Self { lexicon: lexicon.clone(), trained, scores: OnceLock::new() }
+        Self { lexicon: lexicon.clone(), trained, weights: NameWeights::default(), scores: OnceLock::new() }
     }
 
     /// Replaces `folder`.
@@ -152,8 +174,15 @@ impl Model {
         card.save(folder, |folder| {
             self.lexicon.dictionary.save(&folder.join(Self::CONCEPTS), &card.fingerprint())?;
             self.lexicon.save(&folder.join(LEXICON))?;
-            self.trained.save(folder, training)
+            self.save_learnt(folder, training)
         })
+    }
+
+    /// Writes all but the dictionary. `training` goes beside the weights, for people to read.
+    pub fn save_learnt(&self, folder: &Path, training: Option<&impl Serialize>) -> Result<()> {
+        training.map_or(Ok(()), |training| atomic::write_json(&folder.join("training.json"), training))?;
+        self.weights.save(folder)?;
+        self.trained.save(folder)
     }
 
     /// The ids in the gold labels that it learnt from, if it did.

@@ -6,8 +6,8 @@ use arrow_array::{ArrayRef, Float32Array, Int32Array, StringArray};
 
 use super::Mention;
 use crate::corpus::Document;
-use crate::corpus::rows::key_columns;
 use crate::dictionary::Dictionary;
+use crate::store::keys::key_columns;
 use crate::text::CharCounter;
 
 pub(crate) fn mentions(

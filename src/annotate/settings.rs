@@ -19,6 +19,9 @@ pub(crate) struct AnnotateSettings {
     pub extraction: Extraction,
     /// Whether exact dictionary matches compete with the network's spans.
     pub exact_matches: bool,
+    /// For `joint` and `distilled`: a common name with a lower weight is no mention. 0 keeps all names.
+    #[schemars(range(min = 0, max = 1))]
+    pub name_threshold: f32,
     /// Whether a short form that a document defines gets the type and concept of its long form.
     pub abbreviations: bool,
     /// The least similarity to a name for a mention to get that name's concept.
@@ -63,6 +66,7 @@ impl Default for AnnotateSettings {
             max_words: 8,
             extraction: Extraction::Score,
             exact_matches: true,
+            name_threshold: 0.0,
             abbreviations: true,
             link_threshold: 0.5,
             grow_above: 0.05,

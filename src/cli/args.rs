@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::eval::{Baseline, Scorer};
 use crate::pipeline::{Axis, Stage};
+use crate::store::Part;
 
-const EXIT_STATUS: &str = "Exit status: 0 done, 1 an input or a stage failed, 2 wrong arguments or pipeline file, 75 another run holds the lock.";
+const EXIT_STATUS: &str = "Exit status: 0 done, 1 an input or a stage failed, 2 wrong arguments or pipeline file, 75 another run holds the lock, 130 or 143 stopped by a signal.";
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXIT_STATUS)]
@@ -25,12 +26,46 @@ pub(super) enum Command {
     Run {
         #[command(flatten)]
         common: Common,
-        /// Stop after this stage
-        #[arg(long, value_name = "STAGE", default_value = "annotate")]
+        /// Stop after this stage. `annotate` leaves superseded rows for a later `compact`
+        #[arg(long, value_name = "STAGE", default_value = "compact")]
         until: Stage,
         /// Say what is stale and why, and write nothing
         #[arg(long)]
         dry_run: bool,
+        /// Annotate only the Ith of N parts of the corpus. The parts may run at once
+        #[arg(long, value_name = "I/N", conflicts_with_all = ["until", "dry_run", "prune", "refresh", "executor"])]
+        shard: Option<Part>,
+        /// Fetch dictionaries again, and compare mirrored files with the server's checksums
+        #[arg(long)]
+        refresh: bool,
+        /// Where the work is done
+        #[arg(long, value_name = "NAME", default_value = "local")]
+        executor: Executor,
+        #[command(flatten)]
+        upkeep: Upkeep,
+    },
+    /// Drop superseded documents from the shards, and log what has changed
+    Compact {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        upkeep: Upkeep,
+    },
+    /// Say which files are done, stale, pending or failed, and how much time is left
+    Status {
+        #[command(flatten)]
+        common: Common,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Read all of the output, and check that it is whole
+    Verify {
+        #[command(flatten)]
+        common: Common,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Score the model, and the dictionary method beside it, on labelled text
     Eval {
@@ -61,6 +96,24 @@ pub(super) enum Command {
         #[arg(long)]
         retrain: bool,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Executor {
+    /// In this process
+    Local,
+    /// In Slurm jobs, with the resources under `slurm` in the pipeline file
+    Slurm,
+}
+
+#[derive(Args)]
+pub(super) struct Upkeep {
+    /// Remove the shards whose input is no longer in the corpus
+    #[arg(long)]
+    pub prune: bool,
+    /// Also write the run's report to this Prometheus textfile
+    #[arg(long, value_name = "FILE")]
+    pub prometheus: Option<PathBuf>,
 }
 
 #[derive(Args)]

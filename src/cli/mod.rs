@@ -3,9 +3,12 @@
 mod args;
 mod preview;
 mod scores;
+mod signals;
+mod state;
 mod table;
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -14,14 +17,15 @@ use serde_json::json;
 use crate::config::Pipeline;
 use crate::error::{Error, Result, catch_panic};
 use crate::eval::{AltIds, Baseline, Gold};
-use crate::pipeline::{self, Context, EvalRequest, Stage, TuneRequest};
+use crate::pipeline::{self, Context, EvalRequest, RunRequest, Stage, TuneRequest};
 use crate::progress;
-use args::{Arguments, Command, Common, Scoring};
+use args::{Arguments, Command, Common, Executor, Scoring, Upkeep};
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     progress::set_quiet(arguments.quiet);
+    signals::listen();
     // A panic reaches the user once, as an error, unless they ask for its backtrace.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
@@ -31,16 +35,37 @@ pub fn main() -> ExitCode {
     ExitCode::from(match error {
         Error::Usage(_) => 2,
         Error::Locked(_) => 75,
+        Error::Stopped(signal) => 128 + signal as u8,
         Error::File { .. } | Error::Failed(_) => 1,
     })
 }
 
 fn execute(command: Command) -> Result<()> {
     match command {
-        Command::Run { common, until, dry_run: true } => {
+        Command::Run { common, until, dry_run: true, .. } => {
             print(&Context::new(&prepare(&common)?).plan(until)?.lines().join("\n"))
         }
-        Command::Run { common, until, dry_run: false } => run(&Context::new(&prepare(&common)?), until),
+        Command::Run { common, until, shard, refresh, executor, upkeep: Upkeep { prune, prometheus }, .. } => {
+            let request = RunRequest { part: shard, prune, refresh, prometheus, ..RunRequest::until(until) };
+            let pipeline = prepare(&common)?;
+            match executor {
+                Executor::Local => run(&Context::new(&pipeline), &request),
+                Executor::Slurm => submit(&Context::new(&pipeline), &request, &common),
+            }
+        }
+        Command::Compact { common, upkeep: Upkeep { prune, prometheus } } => {
+            let request = RunRequest { only_compacts: true, prune, prometheus, ..RunRequest::until(Stage::Compact) };
+            run(&Context::new(&prepare(&common)?), &request)
+        }
+        Command::Status { common, json } => {
+            let status = pipeline::status(&Context::new(&prepare(&common)?))?;
+            print(&if json { format!("{:#}", json!(status)) } else { state::status(&status) })
+        }
+        Command::Verify { common, json } => {
+            let result = pipeline::verify(&Context::new(&prepare(&common)?))?;
+            print(&if json { format!("{:#}", json!(result)) } else { state::verification(&result) })?;
+            if result.ok { Ok(()) } else { Err(Error::Failed("the output is not whole".into())) }
+        }
         Command::Eval { common, scoring, scorer, baselines, errors } => {
             let (pipeline, (gold, alt_ids)) = (prepare(&common)?, read_gold(&scoring)?);
             let baselines =
@@ -81,10 +106,25 @@ fn prepare(common: &Common) -> Result<Pipeline> {
     Pipeline::load(&common.pipeline, &common.set)
 }
 
-fn run(context: &Context, until: Stage) -> Result<()> {
-    let report = context.run(until)?;
-    if report.files.annotated > 0 && !progress::is_quiet() {
-        let (counts, seconds) = (report.counts, report.stage_seconds[&Stage::Annotate]);
+fn submit(context: &Context, request: &RunRequest, common: &Common) -> Result<()> {
+    let sets = common.set.iter().flat_map(|set| ["--set".into(), set.into()]);
+    let arguments: Vec<_> = sets.chain([Path::new(".").join(&common.pipeline).into()]).collect();
+    let jobs = pipeline::slurm::submit(context, request, &arguments)?;
+    let lines: Vec<_> = jobs.iter().map(|(name, id)| format!("{name}: job {id}")).collect();
+    if progress::is_quiet() { Ok(()) } else { print(&lines.join("\n")) }
+}
+
+fn run(context: &Context, request: &RunRequest) -> Result<()> {
+    let report = context.run(request)?;
+    if !report.changes.is_empty() {
+        let changes: Vec<_> = report.changes.iter().map(|(change, count)| format!("{count} {change}")).collect();
+        progress::note(format_args!("changes: {}", changes.join(", ")));
+    }
+    if let Some(seconds) = report.stage_seconds.get(&Stage::Annotate)
+        && report.files.annotated > 0
+        && !progress::is_quiet()
+    {
+        let counts = &report.counts;
         progress::note(format_args!(
             "annotate: {} mentions in {} documents, {seconds:.1} s",
             counts.mentions, counts.documents

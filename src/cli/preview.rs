@@ -15,8 +15,7 @@ pub(super) fn mentions(output: &Output) -> String {
         table::read(&output.shard(ShardTable::Mentions, &shard), &schema::mentions()).ok()?.next()?.ok()
     };
     let examples = output.committed_shards().into_iter().find_map(first_batch).map(|batch| examples(&batch));
-    let root = output.root.canonicalize().unwrap_or_else(|_| output.root.clone());
-    let folder = glob::Pattern::escape(&root.to_string_lossy()).replace('\'', "''");
+    let folder = output.sql_path().unwrap_or_default();
     format!(
         "\n{}\n\nTry this in DuckDB:\n  SELECT entity_type, lower(mention) AS mention, any_value(evidence) AS evidence, count(*) AS n\n  \
          FROM '{folder}/mentions/*.parquet'\n  GROUP BY ALL ORDER BY n DESC LIMIT 20;",

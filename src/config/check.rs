@@ -7,7 +7,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::tree::{Node, Value};
 use crate::error::{Error, Result};
-use crate::fetch::hub;
+use crate::fetch::{self, hub};
+use crate::updates::Sequence;
 
 pub(super) fn to_json(node: &Node, schema: &Json, key: &str) -> Result<Json> {
     // An optional setting is "this, or null".
@@ -114,7 +115,11 @@ fn string(node: &Node, text: &str, schema: &Json) -> Result<Json, &'static str> 
     let path = node.origin.base().join(&written);
     let as_json = |path: &std::path::Path| path.to_str().map(Json::from).ok_or("a path that is valid UTF-8");
     match schema["format"].as_str() {
-        Some("path") => as_json(&path),
+        Some("url" | "path-or-url") if fetch::is_url(text) => Ok(text.into()),
+        Some("url") => Err("a URL that starts with https:// or http://"),
+        Some("md5") if !fetch::is_md5(text) => Err("32 hexadecimal digits"),
+        Some("pubmed-file") if Sequence::of(text).is_none() => Err("the name of a PubMed file, such as pubmed26n1334"),
+        Some("path" | "path-or-url") => as_json(&path),
         Some("path-pattern") => Ok(json!({ "base": as_json(node.origin.base())?, "written": as_json(&written)? })),
         Some("path-or-hub-name") if path.is_dir() || !hub::is_name(text) => {
             as_json(&std::path::absolute(&path).unwrap_or(path))

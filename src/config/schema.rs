@@ -74,6 +74,7 @@ mod tests {
             ("documents", columns(schema::documents().fields())),
             ("mentions", columns(schema::mentions().fields())),
             ("keys", columns(schema::keys().fields())),
+            ("changes", columns(schema::changes().fields())),
             ("concepts", columns(schema::concepts().fields())),
             ("negatives", columns(schema::negatives().fields())),
         ] {

@@ -9,6 +9,8 @@ pub(crate) enum Record {
         id: String,
         version: i32,
     },
+    /// A record that is no document, and why.
+    Skipped(&'static str),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -7,16 +7,21 @@ use std::path::{Component, Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Reader;
 use crate::error::{AtPath, Error, Result};
+use crate::store::{FileHashes, Fingerprint};
 
 /// Text to read.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 #[schemars(extend("x-shorthand" = "paths"))]
 pub(crate) struct CorpusSettings {
     /// Files, folders or globs. The format and the compression are detected.
     #[schemars(length(min = 1))]
     pub paths: Vec<PathPattern>,
+    /// The last file of a PubMed baseline, such as pubmed26n1334. Once all up to it are annotated, they replace earlier years.
+    #[schemars(extend("format" = "pubmed-file"))]
+    pub baseline_end: Option<String>,
 }
 
 /// A file, a folder or a glob.
@@ -26,12 +31,29 @@ pub(crate) struct PathPattern {
     /// The folder that a relative pattern starts from. It is never taken for a glob.
     pub base: PathBuf,
     pub written: String,
+    /// A mirror's folder may be missing or empty.
+    #[serde(default)]
+    pub is_optional: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct CorpusFile {
     pub path: PathBuf,
     pub source: String,
+}
+
+impl CorpusFile {
+    pub fn open(&self) -> Result<Box<dyn Reader>> {
+        super::open(&self.path)
+    }
+
+    pub fn fingerprint(&self, hashes: &FileHashes) -> Result<Fingerprint> {
+        hashes.of(&self.path)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.path.metadata().map_or(0, |metadata| metadata.len())
+    }
 }
 
 /// Files that lie beside corpus files without being any. They are passed over unless named in full.
@@ -51,6 +73,9 @@ impl CorpusSettings {
         let mut files = Vec::new();
         for pattern in &self.paths {
             let (folder, paths) = pattern.expand()?;
+            if paths.is_empty() {
+                continue;
+            }
             let label = label(&folder, &mut labels)?;
             for path in paths {
                 if seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
@@ -118,7 +143,7 @@ impl PathPattern {
                 }
             }
         }
-        if files.is_empty() {
+        if files.is_empty() && !self.is_optional {
             return Err(Error::file(&path, "no corpus file matches this path"));
         }
         Ok((folder, files))

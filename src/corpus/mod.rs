@@ -10,7 +10,7 @@ mod xml;
 use std::path::Path;
 
 pub(crate) use document::{Document, Record};
-pub(crate) use files::{CorpusFile, CorpusSettings};
+pub(crate) use files::{CorpusFile, CorpusSettings, PathPattern};
 
 use crate::error::{Error, Result};
 use crate::store::Input;
@@ -19,7 +19,13 @@ pub(crate) trait Reader: Send {
     /// The next record, or `None` once the whole file has been found sound.
     fn next_record(&mut self) -> Result<Option<Record>>;
 
-    fn input(&self) -> &Input;
+    /// How much of the file on disk has been read.
+    fn file_bytes(&self) -> u64;
+
+    /// Whether its records revise those of other files.
+    fn is_pubmed(&self) -> bool {
+        false
+    }
 }
 
 /// Opens a file in the format that its content shows.

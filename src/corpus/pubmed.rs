@@ -158,8 +158,12 @@ impl Reader for PubmedReader {
         })
     }
 
-    fn input(&self) -> &Input {
-        self.xml.get_ref()
+    fn file_bytes(&self) -> u64 {
+        self.xml.get_ref().file_bytes()
+    }
+
+    fn is_pubmed(&self) -> bool {
+        true
     }
 }
 

@@ -120,8 +120,8 @@ impl Reader for PubtatorReader {
         Ok(self.next_document()?.map(|labelled| Record::Document(Box::new(labelled.document))))
     }
 
-    fn input(&self) -> &Input {
-        &self.input
+    fn file_bytes(&self) -> u64 {
+        self.input.file_bytes()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Documents and their keys as the columns of `documents/` and `keys/`.
+//! Documents as the columns of `documents/`.
 
 use std::sync::Arc;
 
@@ -8,37 +8,9 @@ use arrow_schema::{DataType, Field};
 
 use super::Document;
 use super::document::Citation;
+use crate::store::keys::key_columns;
 use crate::store::schema;
 use crate::text::CharCounter;
-
-/// One record of an input, without its content.
-#[derive(Clone)]
-pub(crate) struct Key {
-    pub id: String,
-    pub version: i32,
-    pub deleted: bool,
-}
-
-impl From<Document> for Key {
-    fn from(document: Document) -> Self {
-        Self { id: document.id, version: document.version, deleted: false }
-    }
-}
-
-/// The columns that all tables of a shard start with.
-pub(crate) fn key_columns<'a>(keys: impl Iterator<Item = (&'a str, i32)> + Clone, source: &str) -> Vec<ArrayRef> {
-    vec![
-        Arc::new(keys.clone().map(|(id, _)| Some(id)).collect::<StringArray>()),
-        Arc::new(keys.clone().map(|(_, version)| version).collect::<Int32Array>()),
-        Arc::new(keys.map(|_| Some(source)).collect::<StringArray>()),
-    ]
-}
-
-pub(crate) fn keys(keys: &[Key], source: &str) -> Vec<ArrayRef> {
-    let mut columns = key_columns(keys.iter().map(|key| (key.id.as_str(), key.version)), source);
-    columns.push(Arc::new(keys.iter().map(|key| Some(key.deleted)).collect::<BooleanArray>()));
-    columns
-}
 
 pub(crate) fn documents(documents: &[Document], source: &str) -> Vec<ArrayRef> {
     let citations = || documents.iter().map(|document| document.citation.as_ref());

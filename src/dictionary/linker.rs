@@ -12,6 +12,7 @@ use super::{ConceptId, Dictionary, natural_form};
 use crate::error::Result;
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter, Strings, StringsBuilder};
 use crate::text::fold_words;
+use crate::timing::Step;
 
 /// Three bytes.
 type Gram = u32;
@@ -132,9 +133,11 @@ impl Linker {
 
     /// Up to `count` concepts, each with the score of its best name, best first.
     pub fn nearest(&self, text: &str, count: usize) -> Vec<Link> {
-        let (terms, length) = self.terms(text);
-        let proposed = self.propose(&terms, length, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count);
-        self.rank(&terms, length, proposed, count)
+        Step::Linking.time(|| {
+            let (terms, length) = self.terms(text);
+            let proposed = self.propose(&terms, length, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count);
+            self.rank(&terms, length, proposed, count)
+        })
     }
 
     /// The text's trigrams in order, and the length of its vector.
@@ -158,16 +161,14 @@ impl Linker {
         let mut found = Vec::with_capacity(2 * POSTINGS_READ);
         SUMS.with_borrow_mut(|sums| {
             sums.resize(sums.len().max(self.names.len()), 0.0);
-            let mut most = 0.0f32;
             for term in &rarest {
                 for &name in term.names {
                     sums[name as usize] += term.gain;
-                    most = most.max(sums[name as usize]);
                 }
             }
             for &name in rarest.iter().flat_map(|term| term.names) {
                 let sum = std::mem::take(&mut sums[name as usize]);
-                if sum > most / 3.0 {
+                if sum > 0.0 {
                     // A name much longer or shorter than the text cannot be close, whatever the other terms add.
                     let other = self.lengths[name as usize];
                     let promise = sum * other.min(length) / other.max(length);

@@ -23,7 +23,7 @@ pub(crate) use linker::{Link, Linker};
 pub(crate) use list::{NameList, read_list};
 pub(crate) use matcher::{Match, Matcher};
 pub(crate) use settings::{DictionarySource, EntitySettings};
-pub(crate) use variants::natural_form;
+pub(crate) use variants::{in_running_text, natural_form};
 
 use crate::error::{Error, Result};
 

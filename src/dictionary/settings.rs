@@ -28,10 +28,17 @@ pub(crate) struct EntitySettings {
 #[serde(deny_unknown_fields)]
 #[schemars(extend("x-shorthand" = "path", "required" = ["path"]))]
 pub(crate) struct DictionarySource {
-    /// The file, or the folder that holds MRCONSO and MRSTY.
+    /// The file or its URL, or the folder that holds MRCONSO and MRSTY.
     #[serde(skip_serializing)]
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path-or-url"))]
     pub path: PathBuf,
+    /// Where `path` is downloaded from, if a URL was given.
+    #[serde(skip)]
+    pub url: Option<String>,
+    /// For a URL: the checksum that the file must have.
+    #[serde(skip_serializing)]
+    #[schemars(extend("format" = "md5"))]
+    pub md5: Option<String>,
     /// UMLS: a ready-made list of semantic types, added to `semantic_types`.
     pub preset: Option<Preset>,
     /// UMLS: keep concepts that have one of these semantic types. Default: all.
@@ -73,6 +80,11 @@ impl Preset {
 }
 
 impl DictionarySource {
+    /// Whether it is still to be downloaded.
+    pub fn is_awaited(&self) -> bool {
+        self.url.is_some() && !self.path.exists()
+    }
+
     pub(super) fn all_semantic_types(&self) -> Vec<&str> {
         let preset = self.preset.map_or(&[][..], Preset::semantic_types);
         self.semantic_types.iter().map(String::as_str).chain(preset.iter().copied()).collect()

@@ -45,6 +45,27 @@ pub(crate) fn natural_form(name: &str) -> String {
     natural
 }
 
+/// The name without the capitals that only a catalogue gives it. A binomial and an acronym keep theirs.
+pub(crate) fn in_running_text(name: &str, starts_sentence: bool) -> String {
+    let is_lower = |word: &str| !word.contains(char::is_uppercase);
+    let is_binomial = name.split(' ').nth(1).is_some_and(|word| is_lower(word) && !is_function_word(word));
+    let is_shouted = name.len() > 7 && !name.contains(char::is_lowercase);
+    let word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| !c.is_alphabetic());
+        let is_word = match letters.chars().count() {
+            0 | 1 => false,
+            2 => is_shouted && is_function_word(&letters.to_lowercase()),
+            _ => is_shouted || !letters.chars().skip(1).any(char::is_uppercase),
+        };
+        if is_word && !is_binomial { part.to_lowercase() } else { part.to_owned() }
+    };
+    let mut text: String = name.split_inclusive(|c: char| !c.is_alphabetic()).map(word).collect();
+    if let Some(first) = text.get_mut(..1).filter(|_| starts_sentence) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
+
 fn is_remark(part: &str) -> bool {
     REMARKS.iter().any(|remark| part.eq_ignore_ascii_case(remark))
 }
@@ -85,5 +106,13 @@ mod tests {
         ] {
             assert_eq!(natural_form(name), natural);
         }
+    }
+
+    #[test]
+    fn only_a_catalogues_capitals_are_dropped() {
+        let names = ["Vitamin B12 Deficiency", "CANCER OF SKIN", "Mus musculus", "NaCl", "AIDS"];
+        let expected = ["vitamin B12 deficiency", "cancer of skin", "Mus musculus", "NaCl", "AIDS"];
+        assert_eq!(names.map(|name| in_running_text(name, false)), expected);
+        assert_eq!(in_running_text("HEART FAILURE", true), "Heart failure");
     }
 }

@@ -58,7 +58,7 @@ struct Layer {
 
 #[derive(Clone)]
 pub(super) struct Bert {
-    words: ParamId,
+    pub words: ParamId,
     /// With the embedding of segment 0 added.
     positions: ParamId,
     norm: Norm,

@@ -111,6 +111,11 @@ impl Encoder {
         Ok(Self { config, bert, tokenizer: Arc::new(tokenizer), params })
     }
 
+    /// Trades the third digit of its results for speed, on processors that allow it. That suits a teacher.
+    pub fn coarsen(&mut self) {
+        self.params.is_coarse = true;
+    }
+
     pub fn width(&self) -> usize {
         self.config.bert.hidden_size
     }

@@ -38,7 +38,7 @@ pub(crate) struct Learner<N> {
 impl<N: Network> Learner<N> {
     pub fn new(mut network: N) -> Self {
         let size = |role, [rows, columns]: [usize; 2]| if role == Role::Frozen { 0 } else { rows * columns };
-        let sizes = network.params().0.iter().map(|param| size(param.role, param.tensor.dims()));
+        let sizes = network.params().list.iter().map(|param| size(param.role, param.tensor.dims()));
         Self {
             moments: sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect(),
             network,
@@ -60,15 +60,19 @@ impl<N: Network> Learner<N> {
         rate: f32,
         objective: impl Fn(&N, &Params, &P) -> (Tensor<1>, T) + Sync,
     ) -> Result<Vec<T>> {
+        if parts.is_empty() {
+            self.step += 1;
+            return Ok(Vec::new());
+        }
         let (params, network) = (self.network.params().clone(), &self.network);
         let differentiate = |part: &P| {
-            let mut tracked = params.clone();
-            for param in tracked.0.iter_mut().filter(|param| param.role != Role::Frozen) {
+            let mut tracked = Params { is_coarse: true, ..params.clone() };
+            for param in tracked.list.iter_mut().filter(|param| param.role != Role::Frozen) {
                 param.tensor = param.tensor.clone().autodiff().require_grad();
             }
             let (loss, figures) = objective(network, &tracked, part);
             let mut tape = (loss / parts.len() as f32).backward();
-            let trained = tracked.0.into_iter().map(|param| (param.role != Role::Frozen).then_some(param.tensor));
+            let trained = tracked.list.into_iter().map(|param| (param.role != Role::Frozen).then_some(param.tensor));
             (trained.map(|tensor| Some(values(tensor?.grad_remove(&mut tape)?))).collect::<Vec<_>>(), figures)
         };
         let (gradients, figures): (Vec<_>, Vec<_>) = self.teams.run(parts, differentiate).into_iter().unzip();
@@ -84,11 +88,13 @@ impl<N: Network> Learner<N> {
         }
         self.step += 1;
         let (step, clip) = (self.step as i32, (MAX_GRADIENT_NORM / norm).min(1.0));
-        let work = (&mut self.network.params().0, &mut self.moments, gradients).into_par_iter();
+        let has_pretrained = self.network.params().list.iter().any(|param| param.role == Role::Pretrained);
+        let new_factor = if has_pretrained { NEW_RATE_FACTOR } else { 1.0 };
+        let work = (&mut self.network.params().list, &mut self.moments, gradients).into_par_iter();
         work.for_each(|(param, moments, gradient)| {
             let Some(gradient) = gradient else { return };
             let [rows, columns] = param.tensor.dims();
-            let rate = if param.role == Role::New { rate * NEW_RATE_FACTOR } else { rate };
+            let rate = if param.role == Role::New { rate * new_factor } else { rate };
             let update = Update { rate, decay: if rows > 1 { WEIGHT_DECAY } else { 0.0 }, clip, step };
             let mut weights = values(std::mem::replace(&mut param.tensor, matrix(vec![0.0], 1)));
             update.apply(&mut weights, &gradient, moments);
@@ -100,9 +106,9 @@ impl<N: Network> Learner<N> {
     pub fn save_checkpoint(&mut self, path: &Path) -> Result<()> {
         let mut state = Params::default();
         state.add("step".into(), Role::Frozen, matrix(vec![self.step as f32], 1));
-        for (param, moments) in self.network.params().0.iter().zip(&self.moments) {
+        for (param, moments) in self.network.params().list.iter().zip(&self.moments) {
             if param.role != Role::Frozen {
-                state.0.push(param.clone());
+                state.list.push(param.clone());
                 state.add(format!("{}.moments", param.name), param.role, matrix(moments.concat(), moments[0].len()));
             }
         }
@@ -115,7 +121,7 @@ impl<N: Network> Learner<N> {
         let step = file.take("step", &[1, 1])?[0] as usize;
         let (mut params, mut all_moments) = (self.network.params().clone(), self.moments.clone());
         for (param, moments) in
-            params.0.iter_mut().zip(&mut all_moments).filter(|(param, _)| param.role != Role::Frozen)
+            params.list.iter_mut().zip(&mut all_moments).filter(|(param, _)| param.role != Role::Frozen)
         {
             let [rows, columns] = param.tensor.dims();
             param.tensor = matrix(file.take(&param.name, &[rows, columns])?, columns);

@@ -10,6 +10,7 @@ mod losses;
 mod nearest;
 mod params;
 mod pretrained;
+mod student;
 mod syngen;
 mod tokenizer;
 
@@ -18,6 +19,7 @@ pub(crate) use encoder::{Encoder, EncoderSource};
 pub(crate) use joint::{JointBatch, JointNetwork, LinkExample, SpanBatch};
 pub(crate) use learner::{Learner, Network};
 pub(crate) use nearest::nearest;
+pub(crate) use student::{Passage, Student, StudentBatch, StudentNetwork};
 pub(crate) use syngen::{Objective, SpanClassifier, SyngenBatch};
 use tokenizer::Tokenizer;
 

@@ -11,6 +11,7 @@ use rand::rngs::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
 
+use super::kernels::coarse_linear;
 use crate::error::{AtPath, Error, Result};
 use crate::store::atomic;
 
@@ -49,25 +50,29 @@ pub(super) struct Param {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Params(pub(super) Vec<Param>);
+pub(crate) struct Params {
+    pub(super) list: Vec<Param>,
+    /// Whether matrix products may round their factors to half precision, where that is faster.
+    pub(super) is_coarse: bool,
+}
 
 impl Index<ParamId> for Params {
     type Output = Tensor<2>;
 
     fn index(&self, id: ParamId) -> &Tensor<2> {
-        &self.0[id.0].tensor
+        &self.list[id.0].tensor
     }
 }
 
 impl Params {
     pub(super) fn add(&mut self, name: String, role: Role, tensor: Tensor<2>) -> ParamId {
-        self.0.push(Param { name, role, tensor });
-        ParamId(self.0.len() - 1)
+        self.list.push(Param { name, role, tensor });
+        ParamId(self.list.len() - 1)
     }
 
     pub(super) fn save(&self, path: &Path) -> Result<()> {
-        let data: Vec<_> = self.0.iter().map(|param| param.tensor.to_data()).collect();
-        let views = self.0.iter().zip(&data).map(|(param, data)| {
+        let data: Vec<_> = self.list.iter().map(|param| param.tensor.to_data()).collect();
+        let views = self.list.iter().zip(&data).map(|(param, data)| {
             TensorView::new(Dtype::F32, param.tensor.dims().to_vec(), data.as_bytes()).map(|view| (&param.name, view))
         });
         let bytes = safetensors::serialize(views.collect::<Result<Vec<_>, _>>().at(path)?, None).at(path)?;
@@ -138,8 +143,8 @@ impl Weights {
 /// x·W + b.
 #[derive(Clone, Copy)]
 pub(super) struct Linear {
-    weight: ParamId,
-    bias: ParamId,
+    pub weight: ParamId,
+    pub bias: ParamId,
 }
 
 impl Linear {
@@ -152,6 +157,8 @@ impl Linear {
     }
 
     pub fn forward(self, params: &Params, x: Tensor<2>) -> Tensor<2> {
-        x.matmul(params[self.weight].clone()) + params[self.bias].clone()
+        let (weight, bias) = (&params[self.weight], &params[self.bias]);
+        let coarse = params.is_coarse.then(|| coarse_linear(&x, weight, bias)).flatten();
+        coarse.unwrap_or_else(|| x.matmul(weight.clone()) + bias.clone())
     }
 }

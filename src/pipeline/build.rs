@@ -27,6 +27,7 @@ pub(super) fn model(context: &Context, mut plan: Plan, until: Stage, report: &mu
     }
     if is_due(&plan, Stage::Train) {
         report.timed(Stage::Train, |report| training::train(context, &plan, report))?;
+        plan.stale.remove(&Stage::Train);
     }
     Ok(plan)
 }
@@ -56,7 +57,7 @@ pub(super) fn lexicon<'a>(context: &'a Context) -> Result<&'a Arc<Lexicon>> {
 
 fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Result<()> {
     let train = &pipeline.train;
-    let files = train.corpus.as_ref().unwrap_or(&pipeline.corpus).files()?;
+    let files = pipeline.training_corpus().files()?;
     // A bad file of the corpus itself makes the run fail later, when it is annotated.
     let texts = sample::draw(&files, train.documents, train.seed, train.corpus.is_none())?;
     sample::save(&output.sample(), &texts, plan.card.sample_recipe.as_ref().expect("a method that trains has a recipe"))
@@ -66,7 +67,8 @@ fn draw_negatives(context: &Context, fingerprint: &Fingerprint) -> Result<()> {
     let Context { pipeline, output, .. } = context;
     let filter = &pipeline.train.negatives.filter;
     let source = filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
-    let encoder = filter.enabled.then(|| Encoder::pretrained(source)).transpose()?;
+    let mut encoder = filter.enabled.then(|| Encoder::pretrained(source)).transpose()?;
+    encoder.iter_mut().for_each(Encoder::coarsen);
     let texts = sample::load(&output.sample())?;
     let drawn = negatives::draw(&texts, lexicon(context)?, encoder.as_ref(), &pipeline.train)?;
     let kept = drawn.iter().filter(|negative| negative.kept).count();

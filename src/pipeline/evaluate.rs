@@ -1,6 +1,6 @@
 //! The run that `eval` needs: an up-to-date model over a gold file's documents.
 
-use super::{Context, Plan, Stage};
+use super::{Context, Plan, RunRequest, Stage};
 use crate::annotate::{Annotator, Method, Model};
 use crate::error::{Error, Result};
 use crate::eval::{AltIds, Baseline, Evaluation, Gold, Judge, Scorer};
@@ -51,9 +51,10 @@ pub(super) fn trained_model(context: &Context, gold: &Gold) -> Result<(Plan, Mod
     if context.pipeline.model.from.is_none() {
         gold.shared_types(&context.pipeline.entities.keys().cloned().collect::<Vec<_>>())?;
     }
-    let plan = context.plan(Stage::Train)?;
+    let mut plan = context.plan(Stage::Train)?;
     if plan.stale.contains_key(&Stage::Train) {
-        context.run(Stage::Train)?;
+        context.run(&RunRequest::until(Stage::Train))?;
+        plan = context.plan(Stage::Train)?;
     }
     context.load_model(plan.method).map(|model| (plan, model))
 }

@@ -1,69 +1,100 @@
-//! Gathers one input's batches into its shard, and leaves out the records that the file itself supersedes.
+//! Gathers one input's batches into its shard, and leaves out the records that are superseded.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
 
 use arrow_array::ArrayRef;
 use foldhash::HashMap;
 
-use crate::corpus::rows::{self, Key};
 use crate::error::Result;
-use crate::store::{Counts, ShardTable, ShardWriter};
+use crate::store::keys::{self, Key, KeySet};
+use crate::store::{Counts, Digest, Manifest, Output, ShardTable, ShardWriter};
 
 /// The output for a batch of documents.
 pub(super) struct Rows {
     pub documents: Vec<ArrayRef>,
     pub mentions: Vec<ArrayRef>,
-    /// Each document's key and how many mentions it has.
-    pub keys: Vec<(Key, usize)>,
+    /// How many mentions each document has.
+    pub counts: Vec<usize>,
+}
+
+/// All that a file holds, beside the text.
+#[derive(Default)]
+pub(super) struct Contents {
+    pub records: Vec<Key>,
+    pub deletions: Vec<Key>,
+    pub skipped: BTreeMap<String, u64>,
+    /// The keys to annotate, where other files have a say. Otherwise it is all of them.
+    pub wanted: Option<KeySet>,
+}
+
+impl Contents {
+    pub fn is_wanted(&self, key: &Key) -> bool {
+        self.wanted.as_ref().is_none_or(|wanted| wanted.contains(&key.id, key.version))
+    }
+
+    /// For each record, whether it is the last one of its id's highest version that is wanted and not deleted.
+    fn kept(&self) -> Vec<bool> {
+        let deleted: KeySet = self.deletions.iter().collect();
+        let mut best: HashMap<&str, (i32, usize)> = HashMap::default();
+        for (row, key) in self.records.iter().enumerate() {
+            if self.is_wanted(key) && !deleted.contains(&key.id, key.version) {
+                let entry = best.entry(&key.id).or_insert((key.version, row));
+                *entry = (key.version, row).max(*entry);
+            }
+        }
+        let mut kept = vec![false; self.records.len()];
+        best.into_values().for_each(|(_, row)| kept[row] = true);
+        kept
+    }
 }
 
 pub(super) struct OpenShard<'a> {
     writer: ShardWriter<'a>,
-    source: &'a str,
-    records: Vec<(Key, usize)>,
+    mention_counts: Vec<usize>,
+    started: Instant,
 }
 
 impl<'a> OpenShard<'a> {
-    pub fn new(writer: ShardWriter<'a>, source: &'a str) -> Self {
-        Self { writer, source, records: Vec::new() }
+    pub fn create(output: &'a Output, manifest: Manifest) -> Result<Self> {
+        let writer = ShardWriter::create(output, manifest, &ShardTable::ALL)?;
+        Ok(Self { writer, mention_counts: Vec::new(), started: Instant::now() })
     }
 
     pub fn add(&mut self, rows: Rows) -> Result<()> {
-        self.records.extend(rows.keys);
+        self.mention_counts.extend(rows.counts);
         self.writer.write(ShardTable::Documents, rows.documents)?;
         self.writer.write(ShardTable::Mentions, rows.mentions)
     }
 
-    pub fn commit(mut self, deletions: Vec<Key>) -> Result<Counts> {
-        let (mut keys, mention_counts): (Vec<_>, Vec<_>) = self.records.into_iter().unzip();
-        let (mut dropped_documents, mut dropped_mentions, mut mentions) = (Vec::new(), Vec::new(), 0);
-        for (row, (is_current, count)) in current(&keys, &deletions).into_iter().zip(mention_counts).enumerate() {
-            if !is_current {
-                dropped_documents.push(row);
-                dropped_mentions.extend(mentions..mentions + count);
-            }
-            mentions += count;
+    pub fn commit(self, contents: Contents) -> Result<Counts> {
+        let (Self { mut writer, mention_counts, started }, kept) = (self, contents.kept());
+        let annotated = contents.records.iter().zip(&kept).filter(|(key, _)| contents.is_wanted(key));
+        let written: Vec<_> = annotated.map(|(_, &is_kept)| is_kept).zip(mention_counts).collect();
+        if written.iter().any(|(is_kept, _)| !is_kept) {
+            writer.retain(ShardTable::Documents, written.iter().map(|&(is_kept, _)| is_kept))?;
+            writer.retain(
+                ShardTable::Mentions,
+                written.iter().flat_map(|&(is_kept, count)| std::iter::repeat_n(is_kept, count)),
+            )?;
         }
+        let Contents { records, deletions, skipped, .. } = contents;
+        let mentions = written.iter().filter(|(is_kept, _)| *is_kept).map(|&(_, count)| count as u64);
+        let documents = mentions.clone().count() as u64;
         let counts = Counts {
-            records: keys.len() as u64,
-            documents: (keys.len() - dropped_documents.len()) as u64,
-            superseded: dropped_documents.len() as u64,
+            records: records.len() as u64 + skipped.values().sum::<u64>(),
+            documents,
+            superseded: records.len() as u64 - documents,
+            skipped,
             deletions: deletions.len() as u64,
-            mentions: (mentions - dropped_mentions.len()) as u64,
+            mentions: mentions.sum(),
         };
-        keys.extend(deletions);
-        self.writer.write(ShardTable::Keys, rows::keys(&keys, self.source))?;
-        self.writer.commit(counts, &dropped_documents, &dropped_mentions).map(|()| counts)
+        for keys in [records, deletions] {
+            writer.write(ShardTable::Keys, keys::columns(&keys, &writer.manifest.source))?;
+        }
+        let manifest = &mut writer.manifest;
+        (manifest.counts, manifest.holds, manifest.seconds) =
+            (counts.clone(), Digest::of(&kept), started.elapsed().as_secs_f64());
+        writer.commit().map(|()| counts)
     }
-}
-
-/// For each record, whether it is the last one of its id's highest version that is not deleted.
-fn current(records: &[Key], deletions: &[Key]) -> Vec<bool> {
-    let deleted: foldhash::HashSet<_> = deletions.iter().map(|key| (&key.id, key.version)).collect();
-    let mut best: HashMap<&str, (i32, usize)> = HashMap::default();
-    for (row, key) in records.iter().enumerate().filter(|(_, key)| !deleted.contains(&(&key.id, key.version))) {
-        let entry = best.entry(&key.id).or_insert((key.version, row));
-        *entry = (key.version, row).max(*entry);
-    }
-    let mut is_current = vec![false; records.len()];
-    best.into_values().for_each(|(_, row)| is_current[row] = true);
-    is_current
 }

@@ -7,20 +7,23 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::report::Failure;
-use super::shard::{OpenShard, Rows};
+use super::files::{Failure, Reason, Work};
+use super::shard::{Contents, OpenShard, Rows};
 use super::{Context, Plan, Report};
 use crate::annotate::{self, Annotator};
-use crate::corpus::rows::{self, Key};
-use crate::corpus::{self, CorpusFile, Document, Reader, Record};
+use crate::corpus::{self, Document, Reader, Record};
 use crate::error::{Error, Result, catch_panic};
 use crate::parallel::on_one_core;
-use crate::progress::{self, Bar};
-use crate::store::{Fingerprint, Provenance, ShardWriter};
+use crate::progress::Bar;
+use crate::store::keys::Key;
+use crate::store::{Counts, Digest, FORMAT_VERSION, Fingerprint, Manifest, Provenance, atomic, shard_name};
+use crate::timing::{self, Step};
+use crate::{stop, updates};
 
-const BATCHES_PER_WORKER: usize = 2;
-/// What a document counts for in a batch beside its text.
-const DOCUMENT_BYTES: usize = 64;
+/// Enough that the workers go on while the writer compresses a row group.
+const BATCHES_PER_WORKER: usize = 8;
+/// What a record counts for in a batch beside its text.
+const RECORD_BYTES: usize = 64;
 
 struct Job<'a> {
     documents: Vec<Document>,
@@ -29,11 +32,10 @@ struct Job<'a> {
 }
 
 enum Message<'a> {
-    Begin(&'a CorpusFile, Fingerprint),
+    Begin(Box<Manifest>),
     /// A batch's result to come, and how many bytes of the file it stands for.
     Batch(Receiver<Result<Rows>>, u64),
-    /// The file's deletions, or why it could not be read.
-    End(&'a CorpusFile, Result<Vec<Key>>),
+    End(&'a str, Result<Contents>),
 }
 
 /// Lets only as many threads compute at once as `--threads` allows, whichever stage they belong to.
@@ -43,137 +45,172 @@ struct Cores {
 }
 
 impl Cores {
-    fn compute<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn compute<T>(&self, step: Step, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.take.send(()).expect("both ends live as long as self");
-        let result = catch_panic(work);
+        let result = stop::check().and_then(|()| catch_panic(|| step.time(work)));
         self.give_back.recv().expect("both ends live as long as self");
         result
     }
 }
 
-pub(super) fn annotate(context: &Context, plan: &Plan, annotator: &Annotator, report: &mut Report) -> Result<()> {
+pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &mut Report) -> Result<()> {
+    let model = context.load_model(plan.method)?;
+    let annotator = &Annotator::new(&model, plan.method, &context.pipeline.annotate, &plan.lists)?;
     let workers = rayon::current_num_threads();
     let (take, give_back) = bounded(workers);
-    let stream = Stream { context, plan, annotator, cores: Cores { take, give_back } };
-    let (job_sender, jobs) = bounded(workers);
+    let stream = Stream { context, plan, work, annotator, cores: Cores { take, give_back } };
+    let (job_sender, jobs) = bounded(workers * BATCHES_PER_WORKER);
     let (message_sender, messages) = bounded(workers * BATCHES_PER_WORKER);
-    thread::scope(|scope| {
+    timing::take();
+    let result = thread::scope(|scope| {
         let stream = &stream;
         scope.spawn(move || stream.read(&job_sender, &message_sender));
         for jobs in std::iter::repeat_n(jobs, workers) {
             scope.spawn(move || on_one_core(|| stream.work(&jobs)));
         }
         stream.write(messages, report)
-    })
+    });
+    report.add_steps(timing::take());
+    result
 }
 
 struct Stream<'a> {
     context: &'a Context<'a>,
     plan: &'a Plan,
+    work: &'a [Work],
     annotator: &'a Annotator<'a>,
     cores: Cores,
 }
 
 impl<'a> Stream<'a> {
     fn read(&self, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) {
-        for (file, _) in &self.plan.files.work {
-            let outcome = catch_panic(|| self.read_file(file, jobs, messages));
-            if messages.send(Message::End(file, outcome)).is_err() {
+        for work in self.work {
+            let outcome = catch_panic(|| self.read_file(work, jobs, messages));
+            if messages.send(Message::End(&work.file.source, outcome)).is_err() {
                 return;
             }
         }
     }
 
-    fn read_file(
-        &self,
-        file: &'a CorpusFile,
-        jobs: &Sender<Job<'a>>,
-        messages: &Sender<Message<'a>>,
-    ) -> Result<Vec<Key>> {
-        let (input, mut reader) =
-            self.cores.compute(|| Ok((self.context.hashes.of(&file.path)?, corpus::open(&file.path)?)))?;
-        messages.send(Message::Begin(file, input)).map_err(stopped)?;
-        let (mut deletions, mut position) = (Vec::new(), 0);
-        loop {
-            let documents = self.cores.compute(|| self.read_batch(&mut *reader, &mut deletions))?;
-            if documents.is_empty() {
-                return Ok(deletions);
-            }
-            let previous = std::mem::replace(&mut position, reader.input().file_bytes());
+    fn read_file(&self, work: &'a Work, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) -> Result<Contents> {
+        let (manifest, mut reader, mut contents) = self.cores.compute(Step::Parse, || self.open(work))?;
+        messages.send(Message::Begin(Box::new(manifest))).map_err(stopped)?;
+        let (mut position, mut has_more) = (0, true);
+        while has_more {
+            let mut documents = Vec::new();
+            has_more =
+                self.cores.compute(Step::Parse, || self.read_batch(&mut *reader, &mut documents, &mut contents))?;
+            let previous = std::mem::replace(&mut position, reader.file_bytes());
             let (result, promise) = bounded(1);
-            jobs.send(Job { documents, source: &file.source, result }).map_err(stopped)?;
-            messages.send(Message::Batch(promise, position - previous)).map_err(stopped)?;
+            jobs.send(Job { documents, source: &work.file.source, result }).map_err(stopped)?;
+            messages.send(Message::Batch(promise, position.saturating_sub(previous))).map_err(stopped)?;
         }
+        Ok(contents)
     }
 
-    fn read_batch(&self, reader: &mut dyn Reader, deletions: &mut Vec<Key>) -> Result<Vec<Document>> {
-        let (mut documents, mut bytes) = (Vec::new(), 0);
+    fn open(&self, Work { file, reason, wanted }: &Work) -> Result<(Manifest, Box<dyn Reader>, Contents)> {
+        let (input, reader) = (file.fingerprint(&self.context.hashes)?, file.open()?);
+        let wanted = match (reason, wanted) {
+            (_, Some((keys, meant))) if *meant == input => Some(keys.clone()),
+            // What compaction has dropped would only be dropped again.
+            (Reason::Model | Reason::Settings, _) if reader.is_pubmed() => {
+                Some(updates::held_keys(&self.context.output, &shard_name(&file.source))?)
+            }
+            _ => None,
+        };
+        let fingerprints =
+            Provenance { input, model: self.plan.card.fingerprint(), settings: self.plan.settings(self.context) };
+        let manifest = Manifest {
+            format_version: FORMAT_VERSION,
+            source: file.source.clone(),
+            is_pubmed: reader.is_pubmed(),
+            commit: Fingerprint::of(&(&file.source, &fingerprints)),
+            fingerprints,
+            counts: Counts::default(),
+            holds: Digest::default(),
+            input_bytes: file.bytes(),
+            seconds: 0.0,
+        };
+        Ok((manifest, reader, Contents { wanted, ..Contents::default() }))
+    }
+
+    /// False at the end of the file.
+    fn read_batch(
+        &self,
+        reader: &mut dyn Reader,
+        documents: &mut Vec<Document>,
+        contents: &mut Contents,
+    ) -> Result<bool> {
+        let mut bytes = 0;
         while bytes < self.annotator.batch_bytes() {
+            bytes += RECORD_BYTES;
             match reader.next_record()? {
                 Some(Record::Document(document)) => {
-                    bytes += DOCUMENT_BYTES + document.text.len();
-                    documents.push(*document);
+                    let key = Key { id: document.id.clone(), version: document.version, deleted: false };
+                    if contents.is_wanted(&key) {
+                        bytes += document.text.len();
+                        documents.push(*document);
+                    }
+                    contents.records.push(key);
                 }
-                Some(Record::Deletion { id, version }) => deletions.push(Key { id, version, deleted: true }),
-                None => break,
+                Some(Record::Deletion { id, version }) => contents.deletions.push(Key { id, version, deleted: true }),
+                Some(Record::Skipped(reason)) => *contents.skipped.entry(reason.to_owned()).or_default() += 1,
+                None => return Ok(false),
             }
         }
-        Ok(documents)
+        Ok(true)
     }
 
     fn work(&self, jobs: &Receiver<Job>) {
         for Job { documents, source, result } in jobs {
-            let rows = self.cores.compute(|| {
+            let rows = self.cores.compute(Step::Columns, move || {
                 let mentions = self.annotator.annotate(&documents);
                 Ok(Rows {
-                    documents: rows::documents(&documents, source),
+                    documents: corpus::rows::documents(&documents, source),
                     mentions: annotate::rows::mentions(
                         &documents,
                         &mentions,
                         &self.annotator.model.lexicon.dictionary,
                         source,
                     ),
-                    keys: documents
-                        .into_iter()
-                        .zip(&mentions)
-                        .map(|(document, found)| (Key::from(document), found.len()))
-                        .collect(),
+                    counts: mentions.iter().map(Vec::len).collect(),
                 })
             });
             // The writer is gone only if it has failed, and then it has the error to report.
-            result.send(rows).ok();
+            if result.send(rows).is_err() {
+                return;
+            }
         }
     }
 
     fn write(&self, messages: Receiver<Message<'a>>, report: &mut Report) -> Result<()> {
-        let size = |(file, _): &(CorpusFile, _)| file.path.metadata().map_or(0, |metadata| metadata.len());
-        let bar = Bar::new("annotate", self.plan.files.work.iter().map(size).sum());
-        let (mut shard, settings) = (None, self.plan.settings(self.context));
+        let bar = Bar::new("annotate", self.work.iter().map(|work| work.file.bytes()).sum());
+        let (output, mut shard) = (&self.context.output, None);
         for message in messages {
             match message {
-                Message::Begin(file, input) => {
-                    let provenance =
-                        Provenance { input, model: self.plan.card.fingerprint(), settings: settings.clone() };
-                    shard = Some(OpenShard::new(
-                        ShardWriter::create(&self.context.output, &file.source, provenance)?,
-                        &file.source,
-                    ));
-                    bar.set_message(file.source.clone());
+                Message::Begin(manifest) => {
+                    bar.set_message(manifest.source.clone());
+                    shard = Some(OpenShard::create(output, *manifest)?);
                 }
                 Message::Batch(promise, bytes) => {
                     let rows = promise.recv().map_err(stopped)??;
-                    self.cores.compute(|| shard.as_mut().expect("a file has begun").add(rows))?;
+                    self.cores.compute(Step::Parquet, || shard.as_mut().expect("a file has begun").add(rows))?;
                     bar.advance(bytes);
                 }
-                Message::End(_, Ok(deletions)) => {
-                    report.counts +=
-                        self.cores.compute(|| shard.take().expect("a file has begun").commit(deletions))?;
+                Message::End(source, Ok(contents)) => {
+                    let shard = shard.take().expect("a file has begun");
+                    report.counts += &self.cores.compute(Step::Parquet, || shard.commit(contents))?;
                     report.files.annotated += 1;
+                    atomic::remove(&output.failure(source))?;
                 }
-                Message::End(file, Err(error)) => {
+                Message::End(source, Err(error)) => {
+                    stop::check()?;
                     shard = None;
-                    progress::error(&error);
-                    report.failures.push(Failure { source: file.source.clone(), error: error.to_string() });
+                    report.fail(source, &error);
+                    atomic::write_json(
+                        &output.failure(source),
+                        &Failure { source: source.into(), error: error.to_string() },
+                    )?;
                 }
             }
         }

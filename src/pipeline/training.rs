@@ -1,6 +1,7 @@
-//! The `train` stage. A teacher and its labels are kept in `work/`, so that a change to the joint
+//! The `train` stage. Teachers and their labels are kept in `work/`, so that a change to a later
 //! model's settings, or a run that was stopped, does not make them again.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,79 +13,132 @@ use crate::error::Result;
 use crate::model::Encoder;
 use crate::progress::note;
 use crate::store::{Fingerprint, atomic};
-use crate::train::{Example, Summary, gold, joint, negatives, sample, syngen, teach};
+use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, teach, weights};
 
 const CHECKPOINTS: &str = "checkpoints";
 
 pub(super) fn train(context: &Context, plan: &Plan, report: &mut Report) -> Result<()> {
-    let output = &context.output;
-    let (model, summary) = match (plan.method, &plan.syngen) {
-        (Method::Dictionary, _) => (Model::new(lexicon(context)?, Trained::Nothing), None),
-        (Method::Syngen, _) => train_syngen(context, &plan.card)?,
-        (Method::Joint, Some((_, teacher))) => train_from_teacher(context, &plan.card, teacher)?,
-        (Method::Joint, None) => train_from_gold(context, &plan.card)?,
+    let (lexicon, gold) = match &context.pipeline.train.gold[..] {
+        files @ [_, ..] if plan.joint.is_some() => {
+            let (dictionary, labels) = gold::read(files, model_dictionary(context)?)?;
+            (Arc::new(Lexicon::new(dictionary)), Some(labels))
+        }
+        _ => (lexicon(context)?.clone(), None),
     };
-    model.save(&output.model(), &plan.card, summary.as_ref())?;
+    let school = School { context, plan, lexicon, gold, sentences: OnceCell::new() };
+    let (model, summary) = school.train(&plan.card)?;
+    model.save(&context.output.model(), &plan.card, summary.as_ref())?;
     report.training = summary;
-    atomic::remove(&output.work(CHECKPOINTS))
+    atomic::remove(&context.output.work(CHECKPOINTS))
 }
 
 type Outcome = Result<(Model, Option<Summary>)>;
 
-fn checkpoint(context: &Context, card: &Card) -> PathBuf {
-    context.output.work(CHECKPOINTS).join(format!("{}.safetensors", card.fingerprint().0))
+struct School<'a> {
+    context: &'a Context<'a>,
+    plan: &'a Plan,
+    lexicon: Arc<Lexicon>,
+    gold: Option<gold::Supervision>,
+    sentences: OnceCell<Vec<Example>>,
 }
 
-fn train_syngen(context: &Context, card: &Card) -> Outcome {
-    let Context { pipeline, output, .. } = context;
-    let (lexicon, encoder) = (lexicon(context)?, Encoder::pretrained(&pipeline.model.encoder)?);
-    let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
-    let (classifier, summary) =
-        syngen::train(encoder, lexicon, &texts, negatives, &pipeline.train, &checkpoint(context, card))?;
-    note(format_args!("syngen: {summary}"));
-    Ok((Model::new(lexicon, Trained::Syngen(classifier)), Some(summary)))
-}
-
-fn train_from_gold(context: &Context, card: &Card) -> Outcome {
-    let pipeline = context.pipeline;
-    let gold::Supervision { dictionary, examples, ids } = gold::read(&pipeline.train.gold, model_dictionary(context)?)?;
-    let lexicon = Arc::new(Lexicon::new(dictionary));
-    train_joint(context, card, Encoder::pretrained(&pipeline.model.encoder)?, &lexicon, examples, Some(ids))
-}
-
-fn train_from_teacher(context: &Context, card: &Card, teacher_card: &Card) -> Outcome {
-    let Context { pipeline, output, .. } = context;
-    let folder = output.work("teacher");
-    if !Card::load(&folder).is_ok_and(|stored| stored.fingerprint() == teacher_card.fingerprint()) {
-        let (teacher, summary) = train_syngen(context, teacher_card)?;
-        teacher_card.save(&folder, |folder| teacher.trained.save(folder, summary.as_ref()))?;
+impl School<'_> {
+    fn train(&self, card: &Card) -> Outcome {
+        let checkpoint = self.context.output.work(CHECKPOINTS).join(format!("{}.safetensors", card.fingerprint().0));
+        let (model, summary) = match card.method {
+            Method::Dictionary => return Ok((Model::new(&self.lexicon, Trained::Nothing), None)),
+            Method::Syngen => self.syngen(checkpoint)?,
+            Method::Joint => self.joint(checkpoint)?,
+            Method::Distilled => self.distilled(checkpoint)?,
+        };
+        note(format_args!("{}: {summary}", card.method.name()));
+        Ok((model, Some(summary)))
     }
-    let lexicon = lexicon(context)?;
-    let teacher = Model::new(lexicon, Trained::load(&folder, Method::Syngen, &lexicon.dictionary)?);
-    let (path, wanted) =
-        (output.work("examples.json"), Fingerprint::of(&(teacher_card.fingerprint(), pipeline.train.joint.sentences)));
-    let examples = match atomic::read_json::<(Fingerprint, Vec<Example>)>(&path) {
-        Ok((stored, examples)) if stored == wanted => examples,
-        _ => {
-            let examples = teach::label(&sample::load(&output.sample())?, &teacher, &pipeline.train)?;
-            atomic::write_json(&path, &(&wanted, &examples))?;
-            examples
-        }
-    };
-    train_joint(context, card, Encoder::of_model(&folder)?, lexicon, examples, None)
-}
 
-fn train_joint(
-    context: &Context,
-    card: &Card,
-    encoder: Encoder,
-    lexicon: &Arc<Lexicon>,
-    examples: Vec<Example>,
-    gold_ids: Option<Vec<String>>,
-) -> Outcome {
-    let (mut joint, summary) =
-        joint::train(encoder, lexicon, examples, &context.pipeline.train, &checkpoint(context, card))?;
-    note(format_args!("joint: {summary}"));
-    joint.card.gold_ids = gold_ids;
-    Ok((Model::new(lexicon, Trained::Joint(joint)), Some(summary)))
+    fn syngen(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
+        let Context { pipeline, output, .. } = self.context;
+        let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
+        let encoder = Encoder::pretrained(&pipeline.model.encoder)?;
+        let (classifier, summary) =
+            syngen::train(encoder, &self.lexicon, &texts, negatives, &pipeline.train, &checkpoint)?;
+        Ok((Model::new(&self.lexicon, Trained::Syngen(classifier)), summary))
+    }
+
+    fn joint(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
+        let (pipeline, train) = (self.context.pipeline, &self.context.pipeline.train);
+        if let Some(gold::Supervision { examples, ids }) = &self.gold {
+            let encoder = Encoder::pretrained(&pipeline.model.encoder)?;
+            let (mut joint, summary) = joint::train(encoder, &self.lexicon, examples, train, &checkpoint)?;
+            joint.card.gold_ids = Some(ids.clone());
+            return Ok((Model::new(&self.lexicon, Trained::Joint(joint)), summary));
+        }
+        let (_, card) = self.plan.syngen.as_ref().expect("without gold there is a SynGen teacher");
+        let (teacher, folder) = self.teacher(card)?;
+        let mut examples = self.labels(card, train.joint.sentences, || {
+            let mut examples = teach::choose(self.sentences()?, train.joint.sentences);
+            teach::doubt(&mut examples, &teacher).map(|()| examples)
+        })?;
+        teach::settle(&mut examples);
+        let (joint, summary) = joint::train(Encoder::of_model(&folder)?, &self.lexicon, &examples, train, &checkpoint)?;
+        let mut model = Model::new(&self.lexicon, Trained::Joint(joint));
+        model.trained.coarsen();
+        model.weights = weights::learn(self.sentences()?, &model)?;
+        Ok((model, summary))
+    }
+
+    fn distilled(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
+        let (train, card) = (&self.context.pipeline.train, self.plan.joint.as_ref().expect("it has a teacher"));
+        let (teacher, folder) = self.teacher(card)?;
+        let count = train.distilled.sentences;
+        let examples = self.labels(card, count, || distil::label(self.sentences()?, count, &teacher))?;
+        let (student, summary) =
+            distil::train(&Encoder::of_model(&folder)?, &self.lexicon, &examples, train, &checkpoint)?;
+        let mut model = Model::new(&self.lexicon, Trained::Distilled(student));
+        model.weights = teacher.weights;
+        Ok((model, summary))
+    }
+
+    /// The model with this card, and its folder. It is trained only if it is neither in `work/` nor the present model.
+    fn teacher(&self, card: &Card) -> Result<(Model, PathBuf)> {
+        let output = &self.context.output;
+        let folder = output.work(card.method.name());
+        let holds_it =
+            |folder: &PathBuf| Card::load(folder).is_ok_and(|stored| stored.fingerprint() == card.fingerprint());
+        if !holds_it(&folder) {
+            let (teacher, summary) = match output.model() {
+                present if holds_it(&present) => (Model::with_lexicon(&present, card.method, &self.lexicon)?, None),
+                _ => self.train(card)?,
+            };
+            card.save(&folder, |folder| teacher.save_learnt(folder, summary.as_ref()))?;
+        }
+        let mut teacher = Model::with_lexicon(&folder, card.method, &self.lexicon)?;
+        teacher.trained.coarsen();
+        Ok((teacher, folder))
+    }
+
+    /// What `make` gives, or gave before for this teacher, text and count.
+    fn labels(
+        &self,
+        teacher: &Card,
+        count: usize,
+        make: impl FnOnce() -> Result<Vec<Example>>,
+    ) -> Result<Vec<Example>> {
+        let path = self.context.output.work(&format!("{}-labels.json", teacher.method.name()));
+        let wanted =
+            Fingerprint::of(&(teacher.fingerprint(), self.plan.card.made_from.get(Card::TRAINING_TEXT), count));
+        match atomic::read_json::<(Fingerprint, Vec<Example>)>(&path) {
+            Ok((stored, examples)) if stored == wanted => Ok(examples),
+            _ => make().and_then(|examples| atomic::write_json(&path, &(&wanted, &examples)).map(|()| examples)),
+        }
+    }
+
+    fn sentences(&self) -> Result<&[Example]> {
+        if let Some(sentences) = self.sentences.get() {
+            return Ok(sentences);
+        }
+        let (texts, names) =
+            (sample::load(&self.context.output.sample())?, Model::new(&self.lexicon, Trained::Nothing));
+        let sentences = teach::matched_sentences(&texts, &names, self.context.pipeline.train.seed)?;
+        Ok(self.sentences.get_or_init(|| sentences))
+    }
 }

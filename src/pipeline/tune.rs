@@ -77,10 +77,11 @@ fn grid(pipeline: &Pipeline, method: Method, request: &TuneRequest) -> Result<Ve
     }
     if request.grid.is_empty() {
         if method != Method::Dictionary {
-            defaults.extend([
-                "annotate.threshold=0.3,0.4,0.5,0.6,0.7,0.8,0.9,0.95,0.98",
-                "annotate.extraction=score,length",
-            ]);
+            defaults.push("annotate.threshold=0.3,0.4,0.5,0.6,0.7,0.8,0.9,0.95,0.98");
+            defaults.push(match method {
+                Method::Syngen => "annotate.extraction=score,length",
+                _ => "annotate.name_threshold=0,0.05,0.1,0.2,0.3,0.4",
+            });
         }
         defaults.push("annotate.link_threshold=0.4,0.5,0.6,0.7,0.8,0.9");
     }

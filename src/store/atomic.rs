@@ -1,16 +1,31 @@
 //! Files that appear whole or not at all: temporary name, fsync, rename, fsync of the folder.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
+use super::faults;
 use crate::error::{AtPath, Error, Result};
 
 const SUFFIX: &str = ".partial";
+
+fn open_files() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    static PATHS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the files that this process is still writing, and ends it.
+pub(crate) fn abandon_and_exit(status: i32) -> ! {
+    let paths = open_files();
+    paths.iter().for_each(|path| drop(fs::remove_file(path)));
+    std::process::exit(status)
+}
 
 /// A file under a temporary name, which no `*.parquet` glob matches. Dropping it removes it.
 pub(crate) struct PendingFile {
@@ -24,7 +39,10 @@ impl PendingFile {
         fs::create_dir_all(folder).at(folder)?;
         // Opened like any file, so that the umask decides who may read the output.
         let open = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-        let file = tempfile::Builder::new().prefix(".").suffix(SUFFIX).make_in(folder, open).at(target)?;
+        let prefix = format!(".{}.", target.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.'));
+        let mut paths = open_files();
+        let file = tempfile::Builder::new().prefix(&prefix).suffix(SUFFIX).make_in(folder, open).at(target)?;
+        paths.insert(file.path().to_owned());
         Ok(Self { file, target: target.to_owned() })
     }
 
@@ -32,10 +50,17 @@ impl PendingFile {
         self.file.path()
     }
 
-    pub fn commit(self) -> Result<()> {
-        self.file.as_file().sync_all().at(&self.target)?;
-        self.file.persist(&self.target).at(&self.target)?;
-        sync_folder(parent(&self.target))
+    pub fn commit(mut self) -> Result<()> {
+        faults::step().and_then(|()| self.file.as_file().sync_all()).at(&self.target)?;
+        rename(self.file.path(), &self.target)?;
+        self.file.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+impl Drop for PendingFile {
+    fn drop(&mut self) {
+        open_files().remove(self.file.path());
     }
 }
 
@@ -55,6 +80,11 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     file.commit()
 }
 
+/// Leaves the file alone if it has that content already.
+pub(crate) fn update(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write(path, bytes) }
+}
+
 pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     let mut file = PendingFile::create(to)?;
     io::copy(&mut File::open(from).at(from)?, &mut file).at(to)?;
@@ -69,43 +99,64 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&fs::read(path).at(path)?).at(path)
 }
 
+/// When it returns, the new name survives a power cut.
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    faults::step().and_then(|()| fs::rename(from, to)).at(to)?;
+    let folder = parent(to);
+    if cfg!(unix) { File::open(folder).and_then(|folder| folder.sync_all()).at(folder) } else { Ok(()) }
+}
+
+fn spare_names(folder: &Path) -> [PathBuf; 2] {
+    ["new.partial", "old.partial"].map(|extension| folder.with_extension(extension))
+}
+
 /// Replaces the folder `target` with the one that `fill` writes. The old one stays until the new one is whole.
 pub(crate) fn replace_folder(target: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let (new, old) = (target.with_extension("new.partial"), target.with_extension("old.partial"));
-    remove(&new)?;
+    let [new, old] = spare_names(target);
+    recover_folder(target)?;
     fs::create_dir_all(&new).at(&new)?;
     fill(&new)?;
-    remove(&old)?;
     if target.exists() {
-        fs::rename(target, &old).at(target)?;
+        rename(target, &old)?;
     }
-    fs::rename(&new, target).at(target)?;
-    sync_folder(parent(target))?;
+    rename(&new, target)?;
     remove(&old)
+}
+
+/// Finishes or undoes a [`replace_folder`] that was cut short.
+pub(super) fn recover_folder(target: &Path) -> Result<()> {
+    let [new, old] = spare_names(target);
+    if old.exists() && new.exists() && !target.exists() {
+        rename(&new, target)?;
+    }
+    remove(&old).and_then(|()| remove(&new))
 }
 
 /// Removes a file or a folder, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+    let remove = |()| if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match faults::step().and_then(remove) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file(path, error)),
         _ => Ok(()),
     }
 }
 
-/// Removes the temporary files that a killed run left in `folder`.
-pub(super) fn remove_leftovers(folder: &Path) -> Result<()> {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().is_some_and(|name| name.starts_with('.') && name.ends_with(SUFFIX)) {
-            remove(&entry.path())?;
-        }
-    }
-    Ok(())
+/// The names in a folder, sorted. A folder that is not there has none.
+pub(crate) fn listing(folder: &Path) -> BTreeSet<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}
+
+/// Removes the temporary files that a killed run left in `folder`, for the targets whose stems are accepted.
+pub(super) fn remove_leftovers(folder: &Path, accepts: impl Fn(&str) -> bool) -> Result<()> {
+    let is_leftover = |name: &&String| {
+        let stem = name.strip_prefix('.').and_then(|name| name.strip_suffix(SUFFIX)?.split('.').next());
+        stem.is_some_and(&accepts)
+    };
+    listing(folder).iter().filter(is_leftover).try_for_each(|name| remove(&folder.join(name)))
 }
 
 fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn sync_folder(folder: &Path) -> Result<()> {
-    if cfg!(unix) { File::open(folder).and_then(|folder| folder.sync_all()).at(folder) } else { Ok(()) }
 }

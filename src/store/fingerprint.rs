@@ -62,6 +62,9 @@ impl FileHashes {
     }
 
     pub fn save(&self) -> Result<()> {
-        atomic::write_json(&self.path, &*self.known.lock().expect("no holder panics"))
+        // Runs over other parts of the corpus may have added to the file.
+        let mut all: BTreeMap<String, Stamp> = atomic::read_json(&self.path).unwrap_or_default();
+        all.extend(self.known.lock().expect("no holder panics").clone());
+        atomic::update(&self.path, &serde_json::to_vec(&all).at(&self.path)?)
     }
 }

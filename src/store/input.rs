@@ -13,9 +13,12 @@ use flate2::read::MultiGzDecoder;
 
 use crate::error::{AtPath, Error, Result};
 use crate::progress;
+use crate::timing::Step;
 
 /// The most bytes in one record or line: over twenty times PubMed's largest record.
 const RECORD_LIMIT: usize = 64 << 20;
+/// Beyond twice [`RECORD_LIMIT`], a file may expand this much. PubMed's files expand about 8 times.
+const EXPANSION_LIMIT: u64 = 200;
 const HEAD_BYTES: u64 = 4096;
 
 type Stream = Box<dyn Read + Send>;
@@ -46,6 +49,7 @@ impl Input {
             let file = Counted { file: File::open(path).at(path)?, bytes: file_bytes.clone() };
             stream = Box::new(stream.chain(decompress(Box::new(file)).at(path)?));
         }
+        let stream = Box::new(Expanded { stream, bytes: 0, file_bytes: file_bytes.clone() });
         let path = paths[0].clone();
         let (head, stream) = decode(stream).and_then(|stream| peek(stream, HEAD_BYTES)).at(&path)?;
         let reader = BufReader::with_capacity(1 << 16, stream);
@@ -147,6 +151,24 @@ impl Read for Counted {
         let length = self.file.read(buffer)?;
         self.bytes.fetch_add(length as u64, Ordering::Relaxed);
         Ok(length)
+    }
+}
+
+/// Refuses a decompression bomb.
+struct Expanded {
+    stream: Stream,
+    bytes: u64,
+    file_bytes: Arc<AtomicU64>,
+}
+
+impl Read for Expanded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.bytes > 2 * RECORD_LIMIT as u64 + EXPANSION_LIMIT * self.file_bytes.load(Ordering::Relaxed) {
+            return Err(io::Error::other(format!(
+                "it expands to more than the limit of {EXPANSION_LIMIT} times its size"
+            )));
+        }
+        Step::Inflate.time(|| self.stream.read(buffer)).inspect(|&length| self.bytes += length as u64)
     }
 }
 

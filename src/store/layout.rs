@@ -1,19 +1,13 @@
-//! Where things are in an output folder, and its lock.
+//! Where things are in an output folder.
 
-use std::fs::{self, File, TryLockError};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{ShardTable, atomic};
-use crate::error::{AtPath, Error, Result};
+use super::{ShardTable, atomic, shard_name};
 
 #[derive(Clone)]
 pub(crate) struct Output {
     pub root: PathBuf,
-}
-
-/// Held until it is dropped or the process ends.
-pub(crate) struct Lock {
-    _file: File,
 }
 
 impl Output {
@@ -50,28 +44,27 @@ impl Output {
         self.root.join("work").join(name)
     }
 
-    /// The names of the shards that have a manifest entry.
-    pub fn committed_shards(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.root.join("manifest")).into_iter().flatten().flatten();
-        let mut names: Vec<_> =
-            entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned())).collect();
-        names.sort();
-        names
+    /// Why the last try at a file failed.
+    pub fn failure(&self, source: &str) -> PathBuf {
+        self.work("failures").join(format!("{}.json", shard_name(source)))
     }
 
-    /// Takes the lock, and clears away what a killed run left half written.
-    pub fn lock(&self) -> Result<Lock> {
-        fs::create_dir_all(&self.root).at(&self.root)?;
-        let path = self.root.join(".lock");
-        let file = File::options().create(true).append(true).open(&path).at(&path)?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Err(Error::Locked(self.root.clone())),
-            Err(TryLockError::Error(error)) => return Err(Error::file(&path, error)),
-        }
-        for folder in ShardTable::ALL.map(ShardTable::name).into_iter().chain(["", "manifest", "runs", "work"]) {
-            atomic::remove_leftovers(&self.root.join(folder))?;
-        }
-        Ok(Lock { _file: file })
+    pub fn superseded(&self) -> PathBuf {
+        self.root.join("superseded.parquet")
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.root.join("downloads")
+    }
+
+    /// The folder as it must be written in a glob within an SQL string.
+    pub fn sql_path(&self) -> std::io::Result<String> {
+        Ok(glob::Pattern::escape(&self.root.canonicalize()?.to_string_lossy()).replace('\'', "''"))
+    }
+
+    /// The names of the shards that have a manifest entry.
+    pub fn committed_shards(&self) -> BTreeSet<String> {
+        let names = atomic::listing(&self.root.join("manifest"));
+        names.iter().filter_map(|name| name.strip_suffix(".json")).map(str::to_owned).collect()
     }
 }

@@ -2,9 +2,14 @@
 
 pub(crate) mod arrays;
 pub(crate) mod atomic;
+mod faults;
 mod fingerprint;
 mod input;
+pub(crate) mod keys;
 mod layout;
+mod lock;
+mod manifest;
+pub(crate) mod rows;
 pub(crate) mod schema;
 mod shard;
 pub(crate) mod table;
@@ -12,7 +17,9 @@ pub(crate) mod table;
 pub(crate) use fingerprint::{FileHashes, Fingerprint};
 pub(crate) use input::Input;
 pub(crate) use layout::Output;
-pub(crate) use shard::{Counts, Manifest, Provenance, ShardTable, ShardWriter, shard_name};
+pub(crate) use lock::Part;
+pub(crate) use manifest::{Counts, Digest, Manifest, Provenance, shard_name};
+pub(crate) use shard::{ShardTable, ShardWriter};
 
 /// The version of the output folder's and the model's formats.
 pub(crate) const FORMAT_VERSION: u32 = 1;

@@ -61,6 +61,14 @@ pub(crate) fn keys() -> SchemaRef {
     keyed([required("deleted", Boolean)])
 }
 
+pub(crate) fn changes() -> SchemaRef {
+    keyed([required("change", Utf8), required("run", Utf8)])
+}
+
+pub(crate) fn superseded() -> SchemaRef {
+    keyed([])
+}
+
 pub(crate) fn concepts() -> SchemaRef {
     Arc::new(Schema::new(vec![
         required("entity_type", Utf8),

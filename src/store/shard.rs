@@ -1,13 +1,18 @@
-//! The three Parquet files of one input, and the manifest entry that commits them.
+//! Writes the three Parquet files of one input as one commit.
+//!
+//! They are first written under staged names. A staged manifest entry commits them, and then all
+//! four are renamed. If that is cut short, the next run finishes it without needing the input.
 
-use arrow_array::ArrayRef;
+use std::path::{Path, PathBuf};
+
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
-use serde::{Deserialize, Serialize};
 
-use super::atomic::{self, PendingFile};
 use super::table::{self, TableWriter};
-use super::{FORMAT_VERSION, Fingerprint, Output, schema};
+use super::{Manifest, Output, Provenance, atomic, schema};
 use crate::error::Result;
+
+const STAGED: &str = ".staged";
 
 #[derive(Clone, Copy)]
 pub(crate) enum ShardTable {
@@ -28,137 +33,103 @@ impl ShardTable {
     }
 }
 
-/// The input's stem and a hash of its whole `source`, in characters that are safe in globs and SQL.
-pub(crate) fn shard_name(source: &str) -> String {
-    let file = source.rsplit('/').next().unwrap_or(source);
-    let file = file.trim_end_matches(".gz").trim_end_matches(".zst");
-    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-    let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    let stem: String = stem.chars().map(safe).take(100).collect();
-    // Spark and Arrow pass over files whose names start with an underscore.
-    let stem = if stem.starts_with('_') { format!("x{stem}") } else { stem };
-    format!("{stem}-{}", &Fingerprint::of(&source).0[..8])
-}
-
-/// All that a shard's rows depend on.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Provenance {
-    pub input: Fingerprint,
-    pub model: Fingerprint,
-    pub settings: Fingerprint,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Counts {
-    /// Records read: `documents` + `superseded`.
-    pub records: u64,
-    pub documents: u64,
-    /// Records that a later record, a higher version or a deletion in the same file replaces.
-    pub superseded: u64,
-    pub deletions: u64,
-    pub mentions: u64,
-}
-
-impl std::ops::AddAssign for Counts {
-    fn add_assign(&mut self, other: Self) {
-        self.records += other.records;
-        self.documents += other.documents;
-        self.superseded += other.superseded;
-        self.deletions += other.deletions;
-        self.mentions += other.mentions;
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Manifest {
-    pub format_version: u32,
-    pub source: String,
-    pub commit: Fingerprint,
-    pub fingerprints: Provenance,
-    pub counts: Counts,
-}
-
-impl Manifest {
-    pub fn load(output: &Output, shard: &str) -> Option<Self> {
-        atomic::read_json(&output.manifest(shard)).ok()
-    }
-
-    /// Whether all three files open and belong to this commit.
-    pub fn is_intact(&self, output: &Output, shard: &str) -> bool {
-        let commit = |table| table::fingerprint(&output.shard(table, shard), "commit");
-        ShardTable::ALL.into_iter().all(|table| commit(table).as_ref() == Some(&self.commit))
-    }
-}
-
 /// Dropping it leaves the output folder as it was.
 pub(crate) struct ShardWriter<'a> {
-    target: Target<'a>,
-    tables: [TableWriter; 3],
-}
-
-struct Target<'a> {
     output: &'a Output,
-    shard: String,
-    manifest: Manifest,
+    /// Its counts are for the caller to fill in.
+    pub manifest: Manifest,
+    /// A table that is never written to keeps its file.
+    tables: [Option<TableWriter>; 3],
 }
 
 impl<'a> ShardWriter<'a> {
-    pub fn create(output: &'a Output, source: &str, fingerprints: Provenance) -> Result<Self> {
-        let manifest = Manifest {
-            format_version: FORMAT_VERSION,
-            source: source.to_owned(),
-            commit: Fingerprint::of(&(source, &fingerprints)),
-            fingerprints,
-            counts: Counts::default(),
-        };
-        let target = Target { output, shard: shard_name(source), manifest };
-        let [documents, mentions, keys] = ShardTable::ALL.map(|table| target.writer(table));
-        Ok(Self { tables: [documents?, mentions?, keys?], target })
+    pub fn create(output: &'a Output, manifest: Manifest, tables: &[ShardTable]) -> Result<Self> {
+        let mut this = Self { output, manifest, tables: Default::default() };
+        tables.iter().try_for_each(|&table| this.restart(table).map(drop))?;
+        Ok(this)
+    }
+
+    /// Starts the table's file anew, and returns the one so far.
+    fn restart(&mut self, table: ShardTable) -> Result<Option<TableWriter>> {
+        let Provenance { input, model, settings } = &self.manifest.fingerprints;
+        let metadata = [("commit", &self.manifest.commit), ("input", input), ("model", model), ("settings", settings)];
+        let path = staged(&self.output.shard(table, &self.manifest.shard()));
+        Ok(self.tables[table as usize].replace(TableWriter::create(&path, table.schema(), &metadata)?))
     }
 
     pub fn write(&mut self, table: ShardTable, columns: Vec<ArrayRef>) -> Result<()> {
-        self.tables[table as usize].write(columns)
+        self.tables[table as usize].as_mut().expect("the table was asked for").write(columns)
     }
 
-    /// Commits the files without the given rows (ascending) of documents and of mentions.
-    pub fn commit(self, counts: Counts, dropped_documents: &[usize], dropped_mentions: &[usize]) -> Result<()> {
-        let Self { mut target, tables } = self;
-        let [documents, mentions, keys] = tables.map(TableWriter::finish);
-        let documents = target.without(ShardTable::Documents, documents?, dropped_documents)?;
-        let mentions = target.without(ShardTable::Mentions, mentions?, dropped_mentions)?;
-        for file in [keys?, documents, mentions] {
-            file.commit()?;
+    /// Copies the rows of a file that `keeps` accepts, and counts them.
+    pub fn copy(
+        &mut self,
+        table: ShardTable,
+        from: &Path,
+        mut keeps: impl FnMut(&RecordBatch, usize) -> bool,
+    ) -> Result<u64> {
+        let mut count = 0;
+        for batch in table::read(from, &table.schema())? {
+            let (batch, mut start) = (batch?, 0);
+            let kept: Vec<_> = (0..batch.num_rows()).map(|row| keeps(&batch, row)).collect();
+            for run in kept.chunk_by(|a, b| a == b) {
+                if run[0] {
+                    self.write(table, batch.slice(start, run.len()).columns().to_vec())?;
+                    count += run.len() as u64;
+                }
+                start += run.len();
+            }
         }
-        target.manifest.counts = counts;
-        atomic::write_json(&target.output.manifest(&target.shard), &target.manifest)
+        Ok(count)
+    }
+
+    /// Takes back the rows written so far for which `kept` gives false.
+    pub fn retain(&mut self, table: ShardTable, mut kept: impl Iterator<Item = bool>) -> Result<()> {
+        let written = self.restart(table)?.expect("the table was asked for").finish()?;
+        self.copy(table, written.temporary_path(), |_, _| kept.next() == Some(true)).map(drop)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let shard = self.manifest.shard();
+        self.tables.into_iter().flatten().try_for_each(TableWriter::commit)?;
+        atomic::write_json(&staged(&self.output.manifest(&shard)), &self.manifest)?;
+        publish(self.output, &shard)
     }
 }
 
-impl Target<'_> {
-    fn writer(&self, table: ShardTable) -> Result<TableWriter> {
-        let Provenance { input, model, settings } = &self.manifest.fingerprints;
-        let metadata = [("commit", &self.manifest.commit), ("input", input), ("model", model), ("settings", settings)];
-        TableWriter::create(&self.output.shard(table, &self.shard), table.schema(), &metadata)
-    }
+fn staged(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".{}{STAGED}", path.file_stem().unwrap_or_default().display()))
+}
 
-    fn without(&self, table: ShardTable, file: PendingFile, rows: &[usize]) -> Result<PendingFile> {
-        if rows.is_empty() {
-            return Ok(file);
-        }
-        let mut writer = self.writer(table)?;
-        let mut rows = rows.iter().peekable();
-        let mut offset = 0;
-        for batch in table::read(file.temporary_path(), &table.schema())? {
-            let batch = batch?;
-            let mut start = 0;
-            while start < batch.num_rows() {
-                let dropped = rows.next_if(|&&row| row < offset + batch.num_rows());
-                let end = dropped.map_or(batch.num_rows(), |row| row - offset);
-                writer.write(batch.slice(start, end - start).columns().to_vec())?;
-                start = end + 1;
+/// The manifest entry is last.
+fn files(output: &Output, shard: &str) -> Vec<PathBuf> {
+    ShardTable::ALL.iter().rev().map(|&table| output.shard(table, shard)).chain([output.manifest(shard)]).collect()
+}
+
+fn publish(output: &Output, shard: &str) -> Result<()> {
+    let is_waiting = |file: &&PathBuf| staged(file).exists();
+    files(output, shard).iter().filter(is_waiting).try_for_each(|file| atomic::rename(&staged(file), file))
+}
+
+/// Publishes the staged files that were committed, and removes the others.
+pub(super) fn recover(output: &Output, is_ours: impl Fn(&str) -> bool) -> Result<()> {
+    for folder in ["manifest"].into_iter().chain(ShardTable::ALL.map(ShardTable::name)) {
+        for name in atomic::listing(&output.root.join(folder)) {
+            match name.strip_prefix('.').and_then(|name| name.strip_suffix(STAGED)).filter(|shard| is_ours(shard)) {
+                Some(shard) if folder == "manifest" => publish(output, shard)?,
+                Some(_) => atomic::remove(&output.root.join(folder).join(name))?,
+                None => {}
             }
-            offset += batch.num_rows();
         }
-        writer.finish()
+    }
+    Ok(())
+}
+
+impl Output {
+    /// The manifest entry goes last, so a removal that was cut short is still seen.
+    pub fn remove_shard(&self, shard: &str) -> Result<()> {
+        let mut files = files(self, shard);
+        files[..ShardTable::ALL.len()].reverse();
+        files.iter().try_for_each(|file| atomic::remove(file))
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use arrow_schema::SchemaRef;
-use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -71,13 +72,39 @@ pub(crate) fn read(path: &Path, schema: &SchemaRef) -> Result<impl Iterator<Item
     Ok(reader.map(move |batch| batch.at(&path)))
 }
 
-/// One fingerprint from a file's footer. A missing or damaged file has none.
-pub(crate) fn fingerprint(path: &Path, key: &str) -> Option<Fingerprint> {
-    metadata(path)?.remove(key).map(Fingerprint)
+/// Streams those of the columns that the table has.
+pub(crate) fn read_columns(path: &Path, names: &[&str]) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
+    let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(path).at(path)?).at(path)?;
+    let positions = names.iter().filter_map(|name| builder.schema().index_of(name).ok());
+    let mask = ProjectionMask::roots(builder.parquet_schema(), positions);
+    let (reader, path) = (builder.with_projection(mask).build().at(path)?, path.to_owned());
+    Ok(reader.map(move |batch| batch.at(&path)))
 }
 
-fn metadata(path: &Path) -> Option<BTreeMap<String, String>> {
+/// A string column of a batch that [`read`] gave.
+pub(crate) fn text<'a>(batch: &'a RecordBatch, column: &str) -> &'a StringArray {
+    batch[column].as_string()
+}
+
+pub(crate) struct Footer {
+    pub rows: u64,
+    metadata: BTreeMap<String, String>,
+}
+
+impl Footer {
+    pub fn fingerprint(&self, key: &str) -> Option<Fingerprint> {
+        self.metadata.get(key).cloned().map(Fingerprint)
+    }
+}
+
+/// A missing or damaged file has none.
+pub(crate) fn footer(path: &Path) -> Option<Footer> {
     let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok()?;
     let pairs = footer.file_metadata().key_value_metadata()?.iter();
-    Some(pairs.filter_map(|pair| Some((pair.key.strip_prefix(PREFIX)?.to_owned(), pair.value.clone()?))).collect())
+    let ours = pairs.filter_map(|pair| Some((pair.key.strip_prefix(PREFIX)?.to_owned(), pair.value.clone()?)));
+    Some(Footer { rows: footer.file_metadata().num_rows() as u64, metadata: ours.collect() })
+}
+
+pub(crate) fn fingerprint(path: &Path, key: &str) -> Option<Fingerprint> {
+    footer(path)?.fingerprint(key)
 }

@@ -4,7 +4,7 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use super::names::Names;
-use crate::dictionary::ConceptId;
+use crate::dictionary::{ConceptId, in_running_text};
 use crate::text::{ByteSpan, Tokens};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,13 +26,28 @@ pub(crate) enum Kind {
     Mention,
     /// A mention with its concept, and its text with short forms written out.
     Linked(ConceptId, String),
+    /// A teacher's probability that it is a mention.
+    Soft(f32),
     /// It may be a mention or not, so it teaches nothing.
     Unknown,
 }
 
 impl Mark {
     pub fn is_mention(&self) -> bool {
-        matches!(self.kind, Kind::Mention | Kind::Linked(..))
+        self.target() >= 0.5
+    }
+
+    pub fn target(&self) -> f32 {
+        match self.kind {
+            Kind::Mention | Kind::Linked(..) => 1.0,
+            Kind::Soft(probability) => probability,
+            Kind::Unknown => 0.0,
+        }
+    }
+
+    /// Whether it is linked by its own text, and not through a short form in it.
+    pub fn is_name(&self, text: &str) -> bool {
+        matches!(&self.kind, Kind::Linked(_, expanded) if expanded == self.span.of(text))
     }
 
     pub fn overlaps(&self, span: ByteSpan) -> bool {
@@ -57,6 +72,11 @@ impl Example {
         tokens.sentences.iter().map(example).collect()
     }
 
+    pub(super) fn marks_at(&self, span: ByteSpan) -> impl Iterator<Item = &Mark> {
+        let from_start = &self.marks[self.marks.partition_point(|mark| mark.span.start < span.start)..];
+        from_start.iter().take_while(move |mark| mark.span.start == span.start).filter(move |mark| mark.span == span)
+    }
+
     /// A copy in which each mention gives way, with the chance `share`, to another name of its type.
     /// The corpus has few of the dictionary's names, and without the others the model would learn those few by heart.
     pub(super) fn with_swaps(&self, share: f64, names: &Names, rng: &mut impl Rng) -> Self {
@@ -65,7 +85,7 @@ impl Example {
             let is_alone =
                 self.marks.iter().filter(|other| other.is_mention() && other.overlaps(mark.span)).count() == 1;
             if is_alone && rng.random_bool(share) {
-                copy.replace(mark, names.of_type(mark.entity_type, rng).0);
+                copy.replace(mark, &in_running_text(names.of_type(mark.entity_type, rng).0, mark.span.start == 0));
             }
         }
         copy

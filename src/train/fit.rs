@@ -11,6 +11,7 @@ use super::TrainSettings;
 use crate::error::Result;
 use crate::model::{Learner, Network};
 use crate::progress::{self, Bar};
+use crate::stop;
 
 const WARM_UP_SHARE: f32 = 0.1;
 const CURVE_POINTS: usize = 50;
@@ -82,10 +83,12 @@ impl<const TERMS: usize> Course<'_, TERMS> {
                 summary.curve.push(point);
             }
             bar.advance(1);
-            if saved.elapsed() >= Duration::from_secs(settings.checkpoint_seconds) && learner.step < steps {
+            let is_due = saved.elapsed() >= Duration::from_secs(settings.checkpoint_seconds) || stop::check().is_err();
+            if is_due && learner.step < steps {
                 learner.save_checkpoint(checkpoint)?;
                 saved = Instant::now();
             }
+            stop::check()?;
         }
         summary.seconds = started.elapsed().as_secs_f64();
         Ok(summary)
@@ -98,7 +101,8 @@ impl<const TERMS: usize> Course<'_, TERMS> {
     }
 
     fn point(&self, step: usize, recent: &[[f32; TERMS]]) -> Point {
-        let means = (0..TERMS).map(|term| recent.iter().map(|terms| terms[term]).sum::<f32>() / recent.len() as f32);
+        let means =
+            (0..TERMS).map(|term| recent.iter().map(|terms| terms[term]).sum::<f32>() / recent.len().max(1) as f32);
         let loss = self.terms.iter().zip(means.clone()).map(|((_, weight), mean)| weight * mean).sum();
         Point { step, loss, terms: self.terms.iter().map(|(name, _)| *name).zip(means).collect() }
     }

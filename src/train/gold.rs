@@ -13,13 +13,13 @@ use crate::error::{Error, Result};
 use crate::text::CharCounter;
 
 pub(crate) struct Supervision {
-    pub dictionary: Dictionary,
     pub examples: Vec<Example>,
     /// All ids in the labels, as they are written there.
     pub ids: Vec<String>,
 }
 
-pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<Supervision> {
+/// Also returns the dictionary with the labelled mentions in it.
+pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<(Dictionary, Supervision)> {
     let types: HashMap<_, _> = dictionary.entity_types.iter().map(|name| name.to_lowercase()).zip(0..).collect();
     let known: HashMap<_, _> = dictionary.concepts().map(|c| ((c.entity_type(), bare_id(c.id())), c.id())).collect();
     // Until the dictionary is extended, a mark's concept is its position in `names`.
@@ -71,5 +71,5 @@ pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<Supervis
         }
     }
     drop(positions);
-    Ok(Supervision { dictionary, examples, ids: ids.into_iter().collect() })
+    Ok((dictionary, Supervision { examples, ids: ids.into_iter().collect() }))
 }

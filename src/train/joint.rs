@@ -20,21 +20,26 @@ use crate::text::Tokens;
 /// Only the commonest concepts of the examples get a vector, so the network's size does not follow the dictionary's.
 const MAX_CONCEPT_ROWS: usize = 2048;
 const MAX_WORDS: usize = 10;
+/// Unless the epochs are set, few sentences are gone through more often, to fill this many steps.
+const LEAST_STEPS: usize = 100;
+const MOST_EPOCHS: usize = 20;
 
 pub(crate) fn train(
     encoder: Encoder,
     lexicon: &Lexicon,
-    mut examples: Vec<Example>,
+    examples: &[Example],
     train: &TrainSettings,
     checkpoint: &Path,
 ) -> Result<(JointModel, Summary)> {
     let settings = &train.joint;
-    examples.retain(|example| Lattice::new(&Tokens::new(&example.text), MAX_WORDS).spans().next().is_some());
+    let has_span = |example: &&Example| Lattice::new(&Tokens::new(&example.text), MAX_WORDS).spans().next().is_some();
+    let examples: Vec<_> = examples.iter().filter(has_span).collect();
     let card = JointCard { lambda: settings.lambda, rows: commonest_concepts(&examples), gold_ids: None };
-    let mut order = Vec::new();
-    for epoch in 0..settings.epochs {
+    let mut order: Vec<&Example> = Vec::new();
+    let least = (LEAST_STEPS * settings.batch_sentences).div_ceil(examples.len().max(1));
+    for epoch in 0..settings.epochs.unwrap_or(least.min(MOST_EPOCHS)) {
         let start = order.len();
-        order.extend(&examples);
+        order.extend(examples.iter().copied());
         order[start..].shuffle(&mut rng(train.seed, "order", epoch));
     }
     let steps: Vec<_> = order.chunks(settings.batch_sentences).collect();
@@ -63,7 +68,7 @@ pub(crate) fn train(
     Ok((JointModel { network: learner.network, card }, summary))
 }
 
-fn commonest_concepts(examples: &[Example]) -> Vec<ConceptId> {
+fn commonest_concepts(examples: &[&Example]) -> Vec<ConceptId> {
     let mut counts = BTreeMap::new();
     for mark in examples.iter().flat_map(|example| &example.marks) {
         if let Kind::Linked(concept, _) = mark.kind {
@@ -91,10 +96,7 @@ impl Batcher<'_> {
             batch.targets.resize(batch.input.spans.len() * network.type_count, 0.0);
             batch.known.resize(batch.targets.len(), 1.0);
             for (position, span) in (first..).zip(window.spans().map(|span| tokens.bytes(span))) {
-                let from_start = &example.marks[example.marks.partition_point(|mark| mark.span.start < span.start)..];
-                for mark in
-                    from_start.iter().take_while(|mark| mark.span.start == span.start).filter(|mark| mark.span == span)
-                {
+                for mark in example.marks_at(span) {
                     let cell = position * network.type_count + mark.entity_type;
                     (batch.targets[cell], batch.known[cell]) =
                         (f32::from(mark.is_mention()), f32::from(mark.is_mention()));

@@ -1,5 +1,6 @@
 //! What to learn from: a sample of text, negatives and their filter, names, and the loop over them.
 
+pub(crate) mod distil;
 mod example;
 mod filter;
 mod fit;
@@ -11,6 +12,7 @@ pub(crate) mod sample;
 mod settings;
 pub(crate) mod syngen;
 pub(crate) mod teach;
+pub(crate) mod weights;
 
 pub(crate) use example::Example;
 pub(crate) use fit::Summary;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow_array::StringArray;
 use arrow_array::cast::AsArray;
 
-use crate::corpus::{self, CorpusFile, Record};
+use crate::corpus::{CorpusFile, Record};
 use crate::error::{Error, Result};
 use crate::progress::{self, Bar};
 use crate::store::table::{self, TableWriter};
@@ -30,7 +30,7 @@ pub(crate) fn draw(files: &[CorpusFile], size: usize, seed: u64, skips_bad_files
         if count >= ENOUGH_FILES && drawn.len() == size {
             break;
         }
-        match draw_from(&files[position].path, size, seed) {
+        match draw_from(&files[position], size, seed) {
             Ok(more) => more.into_iter().for_each(|(hash, text)| keep(&mut drawn, size, hash, text)),
             Err(error) if skips_bad_files => progress::warn(format_args!("left out of the training text: {error}")),
             Err(error) => return Err(error),
@@ -43,8 +43,8 @@ pub(crate) fn draw(files: &[CorpusFile], size: usize, seed: u64, skips_bad_files
     Ok(drawn.into_values().collect())
 }
 
-fn draw_from(path: &Path, size: usize, seed: u64) -> Result<Drawn> {
-    let (mut reader, mut drawn) = (corpus::open(path)?, Drawn::new());
+fn draw_from(file: &CorpusFile, size: usize, seed: u64) -> Result<Drawn> {
+    let (mut reader, mut drawn) = (file.open()?, Drawn::new());
     while let Some(record) = reader.next_record()? {
         if let Record::Document(document) = record
             && !document.text.trim().is_empty()

@@ -26,10 +26,38 @@ pub(crate) struct TrainSettings {
     pub checkpoint_seconds: u64,
     pub negatives: NegativeSettings,
     pub syngen: SyngenSettings,
-    /// PubTator files with labels for the `joint` method to learn from. With them, no unlabelled text is used.
+    /// PubTator files with labels for the joint model to learn from, in place of unlabelled text.
     #[schemars(extend("items" = { "type": "string", "format": "path" }))]
     pub gold: Vec<PathBuf>,
     pub joint: JointSettings,
+    pub distilled: DistilledSettings,
+}
+
+/// Training of the distilled model.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DistilledSettings {
+    /// The most sentences of the training text for the joint model to label.
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub sentences: usize,
+    /// Passes over them. Default: 6, or as many as fill 600 steps.
+    #[schemars(range(min = 1, max = 1000))]
+    pub epochs: Option<usize>,
+    /// Sentences in each step.
+    #[schemars(range(min = 1, max = 4096))]
+    pub batch_sentences: usize,
+    /// The peak rate of AdamW.
+    #[schemars(range(min = 0, max = 1))]
+    pub learning_rate: f32,
+    /// The share of mentions that give way to a random name of their type.
+    #[schemars(range(min = 0, max = 1))]
+    pub swap_share: f64,
+}
+
+impl Default for DistilledSettings {
+    fn default() -> Self {
+        Self { sentences: 20_000, epochs: None, batch_sentences: 64, learning_rate: 4e-3, swap_share: 0.3 }
+    }
 }
 
 /// Training of the joint model.
@@ -39,9 +67,9 @@ pub(crate) struct JointSettings {
     /// Without `gold`: the most sentences of the training text to label and learn from.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub sentences: usize,
-    /// Passes over the sentences.
+    /// Passes over the sentences. Default: 1, or up to 20 where that gives fewer than 100 steps.
     #[schemars(range(min = 1, max = 1000))]
-    pub epochs: usize,
+    pub epochs: Option<usize>,
     /// Sentences in each step.
     #[schemars(range(min = 1, max = 256))]
     pub batch_sentences: usize,
@@ -58,7 +86,7 @@ pub(crate) struct JointSettings {
 
 impl Default for JointSettings {
     fn default() -> Self {
-        Self { sentences: 8000, epochs: 1, batch_sentences: 16, learning_rate: 2e-4, lambda: 4.0, swap_share: 0.3 }
+        Self { sentences: 8000, epochs: None, batch_sentences: 16, learning_rate: 2e-4, lambda: 4.0, swap_share: 0.3 }
     }
 }
 
@@ -102,9 +130,13 @@ pub(crate) struct FilterSettings {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SyngenSettings {
-    /// Default: enough to see each name six times, from 60 to 600.
+    /// Default: enough to see each name six times, from 60 to 600, or to 300 for a teacher.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub steps: Option<usize>,
+    /// Whether it only prepares the joint model.
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    pub is_teacher: bool,
     /// Pairs of a name and its synonym in each step.
     #[schemars(range(min = 1, max = 512))]
     pub pairs: usize,
@@ -146,6 +178,7 @@ impl Default for TrainSettings {
             syngen: SyngenSettings::default(),
             gold: Vec::new(),
             joint: JointSettings::default(),
+            distilled: DistilledSettings::default(),
         }
     }
 }
@@ -166,6 +199,7 @@ impl Default for SyngenSettings {
     fn default() -> Self {
         Self {
             steps: None,
+            is_teacher: false,
             pairs: 16,
             attested_share: 0.4,
             negatives_per_name: 3,

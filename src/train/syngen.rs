@@ -35,7 +35,9 @@ pub(crate) fn train(
     let copies = negatives.len() / NEGATIVES_PER_CLASS_WORD;
     negatives.extend(names.class_words.all().flat_map(|word| std::iter::repeat_n(word.clone(), copies)));
     negatives.shuffle(&mut split);
-    let steps = settings.steps.unwrap_or((3 * names.len() / settings.pairs).clamp(60, 600));
+    let steps = settings
+        .steps
+        .unwrap_or((3 * names.len() / settings.pairs).clamp(60, if settings.is_teacher { 300 } else { 600 }));
 
     let mut learner = Learner::new(SpanClassifier::new(encoder, lexicon.entity_types().len(), train.seed)?);
     let objective = Objective { alpha: settings.alpha, beta: settings.beta, margin: settings.margin };

@@ -21,7 +21,7 @@ fn gold_labels_teach_context_and_add_names() {
         project.mentions(&["start_char", "mention", "concept_id", "evidence"]),
         ["34|colitis|D:1|model", "49|visits|NEW:9|model"]
     );
-    assert_eq!(project.stages(), ["annotate", "dictionary", "train"]);
+    assert_eq!(project.stages(), ["annotate", "compact", "dictionary", "train"]);
     project.run(&[]).ok();
     assert!(project.stages().is_empty());
 }

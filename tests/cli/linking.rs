@@ -80,7 +80,7 @@ fn a_block_list_annotates_again_without_retraining() {
     assert!(project.mentions(&["mention", "concept_id"])[1].starts_with("pancreitis|D:"));
     project.write("block.txt", "\u{feff}Colitis\r\n\r\nPANCREITIS\r\n");
     project.run(&settings).ok();
-    assert_eq!(project.stages(), ["annotate"]);
+    assert_eq!(project.stages(), ["annotate", "compact"]);
     assert!(project.mentions(&["mention"]).is_empty());
 }
 

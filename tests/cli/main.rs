@@ -1,13 +1,18 @@
 //! Runs the real binary in scratch folders. One test binary, so that it links once.
 
 mod corpus;
+mod crashes;
+mod distilled;
+mod download;
 mod eval;
 mod hub;
 mod joint;
 mod linking;
+mod operations;
 mod real_data;
 mod reruns;
 mod support;
 mod training;
 mod tune;
 mod umls;
+mod updates;

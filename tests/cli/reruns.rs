@@ -56,7 +56,7 @@ fn a_dry_run_writes_nothing_and_until_stops_early() {
     project.run(&["--until", "negatives"]).ok();
     assert_eq!(project.stages(), ["dictionary", "negatives"]);
     project.run(&[]).ok();
-    assert_eq!(project.stages(), ["annotate", "train"]);
+    assert_eq!(project.stages(), ["annotate", "compact", "train"]);
 }
 
 #[test]

@@ -5,7 +5,13 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::Field;
 use rand::rngs::ChaCha8Rng;
@@ -133,6 +139,21 @@ impl Project {
         entries.map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// All files below a folder, by their paths in the project.
+    pub fn all_files(&self, name: &str) -> Vec<String> {
+        let below = |path: PathBuf| {
+            let name = path.strip_prefix(self.folder.path()).unwrap().to_str().unwrap();
+            if path.is_dir() { self.all_files(name) } else { vec![name.to_owned()] }
+        };
+        self.files(name).into_iter().flat_map(below).collect()
+    }
+
+    pub fn copy(&self) -> Self {
+        let copy = Self { folder: tempfile::tempdir().unwrap() };
+        self.all_files("").iter().for_each(|name| copy.write(name, fs::read(self.path(name)).unwrap()));
+        copy
+    }
+
     /// Each row of a table as the values of some columns, joined by bars.
     pub fn rows(&self, table: &str, columns: &[&str]) -> Vec<String> {
         let rows =
@@ -163,6 +184,34 @@ pub fn record(pmid: u32, version: u32, title: &str) -> String {
 pub fn pubmed(titles: &[(u32, &str)]) -> String {
     let records: String = titles.iter().map(|&(pmid, title)| record(pmid, 1, title)).collect();
     format!("<PubmedArticleSet>\n{records}</PubmedArticleSet>\n")
+}
+
+pub fn update(records: &[(u32, u32, String)], deletions: &[(u32, u32)]) -> String {
+    let records: String = records.iter().map(|(pmid, version, title)| record(*pmid, *version, title)).collect();
+    let deletions: String =
+        deletions.iter().map(|(pmid, version)| format!("<PMID Version=\"{version}\">{pmid}</PMID>")).collect();
+    format!("<PubmedArticleSet>\n{records}<DeleteCitation>{deletions}</DeleteCitation></PubmedArticleSet>\n")
+}
+
+/// How often a random test is repeated: `SYNGEN_REPEATS`, or else a number that keeps it quick.
+pub fn repeats(quick: u64) -> u64 {
+    std::env::var("SYNGEN_REPEATS").map_or(quick, |count| count.parse().unwrap())
+}
+
+/// Adds 1 to each `start_char` of a shard, and keeps its metadata.
+pub fn shift_offsets(path: &Path) -> std::io::Result<()> {
+    let reader = ParquetRecordBatchReaderBuilder::try_new(fs::File::open(path)?)?;
+    let metadata = reader.metadata().file_metadata().key_value_metadata().unwrap().clone();
+    let batch = reader.build()?.next().unwrap().unwrap();
+    let mut columns = batch.columns().to_vec();
+    columns[3] = Arc::new(columns[3].as_primitive::<Int32Type>().unary::<_, Int32Type>(|start| start + 1));
+    let mut writer = ArrowWriter::try_new(fs::File::create(path)?, batch.schema(), None)?;
+    metadata
+        .into_iter()
+        .filter(|pair| pair.key.starts_with("syngen"))
+        .for_each(|pair| writer.append_key_value_metadata(pair));
+    writer.write(&RecordBatch::try_new(batch.schema(), columns).unwrap())?;
+    Ok(writer.close().map(drop)?)
 }
 
 pub fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {

@@ -25,13 +25,13 @@ fn only_what_is_stale_is_redone() {
     project.write("corpus/b.xml", pubmed(&[(3, "A new file with otitis")]));
     fs::rename(project.path("out/work"), project.path("lost")).unwrap();
     project.run(&settings).expect(0, "files: 1 new; 1 up to date");
-    assert_eq!(project.stages(), ["annotate"]);
+    assert_eq!(project.stages(), ["annotate", "compact"]);
     fs::rename(project.path("lost/sample.parquet"), project.path("out/work/sample.parquet")).unwrap();
     for (setting, stages) in [
         ("annotate.batch_pieces=7", &[][..]),
-        ("annotate.threshold=0.6", &["annotate"]),
-        ("train.syngen.alpha=0", &["annotate", "train"]),
-        ("train.negatives.filter.quantile=0.2", &["annotate", "negatives", "train"]),
+        ("annotate.threshold=0.6", &["annotate", "compact"]),
+        ("train.syngen.alpha=0", &["annotate", "compact", "train"]),
+        ("train.negatives.filter.quantile=0.2", &["annotate", "compact", "negatives", "train"]),
     ] {
         settings.push(setting);
         project.run(&settings).ok();

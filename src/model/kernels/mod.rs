@@ -4,6 +4,9 @@
 //! norm and attention make several passes over padded tensors, so those three are done here.
 
 mod attention;
+mod bags;
+#[cfg(target_arch = "x86_64")]
+mod bfloat;
 mod gelu;
 mod norm;
 pub(super) mod simd;
@@ -11,6 +14,7 @@ pub(super) mod simd;
 use std::fmt::Debug;
 
 pub(super) use attention::attention;
+pub(super) use bags::Bags;
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
 use burn::backend::autodiff::grads::Gradients;
@@ -20,6 +24,14 @@ use burn::backend::{Autodiff, Flex};
 use burn::tensor::{Tensor, TensorData};
 pub(super) use gelu::gelu;
 pub(super) use norm::add_norm;
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use bfloat::linear as coarse_linear;
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) fn coarse_linear(_: &Tensor<2>, _: &Tensor<2>, _: &Tensor<2>) -> Option<Tensor<2>> {
+    None
+}
 
 /// A function of `N` row-major matrices.
 trait Kernel<const N: usize>: Debug + Send + 'static {

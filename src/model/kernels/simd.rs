@@ -4,7 +4,7 @@
 /// Whatever the block calls must be `#[inline(always)]`.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::model::kernels::simd::dispatch(
             #[inline(always)]
             || $body,
         )
@@ -12,7 +12,14 @@ macro_rules! vectorised {
 }
 pub(in crate::model) use vectorised;
 
-const LANES: usize = 8;
+/// The bound matters. Any other kind of closure is called through a shim that is not inlined, and
+/// its body is then compiled for the portable target alone.
+#[inline(always)]
+pub fn dispatch<T>(body: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(body)
+}
+
+const LANES: usize = 16;
 
 /// The sum of `term` over pairs, in lanes: a single running sum could not be vectorised.
 #[inline(always)]
@@ -37,7 +44,9 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 pub fn add_scaled(target: &mut [f32], scale: f32, source: &[f32]) {
     let ((target_chunks, target_rest), (chunks, rest)) = (target.as_chunks_mut::<LANES>(), source.as_chunks::<LANES>());
     for (target, source) in target_chunks.iter_mut().zip(chunks) {
-        *target = std::array::from_fn(|lane| target[lane] + scale * source[lane]);
+        for lane in 0..LANES {
+            target[lane] += scale * source[lane];
+        }
     }
     target_rest.iter_mut().zip(rest).for_each(|(target, source)| *target += scale * source);
 }

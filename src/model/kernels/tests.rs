@@ -14,6 +14,15 @@ fn assert_same<const N: usize>(
     fused: impl Fn([Tensor<2>; N]) -> Tensor<2>,
     reference: impl Fn([Tensor<2>; N]) -> Tensor<2>,
 ) {
+    assert_near(shapes, fused, reference, 0.0);
+}
+
+fn assert_near<const N: usize>(
+    shapes: [[usize; 2]; N],
+    fused: impl Fn([Tensor<2>; N]) -> Tensor<2>,
+    reference: impl Fn([Tensor<2>; N]) -> Tensor<2>,
+    slack: f32,
+) {
     let run = |function: &dyn Fn([Tensor<2>; N]) -> Tensor<2>| {
         let inputs: [_; N] = std::array::from_fn(|i| wavy(shapes[i], i).autodiff().require_grad());
         let output = function(inputs.clone());
@@ -24,7 +33,7 @@ fn assert_same<const N: usize>(
     let (actual, expected) = (run(&fused), run(&reference));
     assert_eq!(actual.len(), expected.len());
     for (actual, expected) in actual.iter().zip(expected) {
-        assert!((actual - expected).abs() < 5e-5 * expected.abs().max(1.0), "{actual} is not {expected}");
+        assert!((actual - expected).abs() < slack + 5e-5 * expected.abs().max(1.0), "{actual} is not {expected}");
     }
 }
 
@@ -58,4 +67,19 @@ fn packed_attention_equals_each_sequence_alone() {
         Tensor::cat(sequences.iter().map(|rows| Tensor::cat(vec![attend(rows, 0), attend(rows, 1)], 1)).collect(), 0)
     };
     assert_same([[16, 6 * head_width]], |[qkv]| attention(qkv, &sequences, 2), reference);
+}
+
+#[test]
+fn bags_equal_a_product_with_their_weights() {
+    let bags: super::Bags = [vec![(2, 0.5), (0, 2.0), (2, 1.0)], vec![], vec![(1, -1.0)]].into_iter().collect();
+    let weights = matrix(vec![2.0, 0.0, 1.5, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0], 3);
+    assert_same([[3, 21]], |[table]| bags.sum(table), |[table]| weights.clone().matmul(table));
+}
+
+#[test]
+fn a_coarse_product_is_the_exact_one_to_half_precision() {
+    let exact = |[x, weight, bias]: [Tensor<2>; 3]| x.matmul(weight) + bias;
+    let coarse = |inputs: [Tensor<2>; 3]| super::coarse_linear(&inputs[0], &inputs[1], &inputs[2]);
+    // Each result is a sum of up to 192 products of about 4.5, each off by up to 1 part in 128.
+    assert_near([[101, 128], [128, 192], [1, 192]], |x| coarse(x.clone()).unwrap_or_else(|| exact(x)), exact, 1.0);
 }

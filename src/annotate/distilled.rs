@@ -1,0 +1,39 @@
+//! The distilled model's inference: one pass over a text scores all its spans for all types.
+
+use super::{AnnotateSettings, Candidate, Evidence, Lattice};
+use crate::model::{Passage, Student};
+use crate::text::{TokenSpan, Tokens};
+
+/// Adds a text to a passage, and returns the spans that it added.
+pub(crate) fn extend<'a>(passage: &mut Passage<'a>, tokens: &Tokens<'a>, max_words: usize) -> Vec<TokenSpan> {
+    let offset = passage.words.len();
+    passage.words.reserve(tokens.len() + tokens.sentences.len() + 1);
+    for sentence in &tokens.sentences {
+        passage.words.push(("", false));
+        passage.words.extend(sentence.range().map(|token| (tokens.get(token), tokens.is_attached(token))));
+    }
+    passage.words.push(("", false));
+    let (spans, mut sentence) = (Lattice::new(tokens, max_words).spans().collect::<Vec<_>>(), 0);
+    passage.spans.extend(spans.iter().map(|span| {
+        while tokens.sentences[sentence].end < span.end {
+            sentence += 1;
+        }
+        let shift = offset + sentence + 1;
+        span.start + shift..span.end + shift
+    }));
+    spans
+}
+
+/// The spans that reach the threshold.
+pub(super) fn candidates(student: &Student, tokens: &Tokens, settings: &AnnotateSettings) -> Vec<Candidate> {
+    let mut passage = Passage::default();
+    let spans = extend(&mut passage, tokens, settings.max_words);
+    let candidate = |(position, entity_type, score): (usize, usize, f32)| Candidate {
+        span: spans[position],
+        entity_type,
+        score,
+        evidence: Evidence::Model,
+        link: None,
+    };
+    student.score(&passage, settings.threshold).into_iter().map(candidate).collect()
+}

@@ -1,0 +1,186 @@
+//! Fetches one URL: with backoff, resuming a broken transfer, and checking the result.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use md5::{Digest, Md5};
+use ureq::http::Response;
+use ureq::{Agent, Body};
+
+use crate::error::{AtPath, Error, Result};
+use crate::store::atomic;
+use crate::{progress, stop};
+
+/// So many tries in a row may fail without bringing a byte.
+const ATTEMPTS: u32 = 6;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+/// A transfer that takes longer is resumed on a new connection, so a stalled one cannot hang a run.
+const LONGEST_TRANSFER: Duration = Duration::from_secs(900);
+const MAX_REDIRECTS: u32 = 5;
+/// For a folder's listing or a checksum.
+const TEXT_LIMIT: u64 = 16 << 20;
+
+enum Failure {
+    /// Another try may work, perhaps after the time that the server asks for.
+    Passing(String, Option<Duration>),
+    /// The transfer broke off after some bytes.
+    Partial,
+    Lasting(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Lasting(error)
+    }
+}
+
+fn passing(cause: impl ToString) -> Failure {
+    Failure::Passing(cause.to_string(), None)
+}
+
+/// The URL without a query or a password, for messages.
+pub(super) fn shown(url: &str) -> String {
+    let (scheme, rest) = url.split(['?', '#']).next().unwrap_or(url).split_once("://").unwrap_or(("", url));
+    let host = rest.split('/').next().unwrap_or(rest).rfind('@').map_or(0, |at| at + 1);
+    format!("{scheme}://{}", &rest[host..])
+}
+
+pub(super) fn failed(url: &str, cause: impl std::fmt::Display) -> Error {
+    Error::Failed(format!("cannot fetch {}: {cause}", shown(url)))
+}
+
+fn with_backoff<T>(url: &str, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
+    let mut failures = 0;
+    loop {
+        let pause = match attempt() {
+            Ok(value) => return Ok(value),
+            Err(Failure::Lasting(error)) => return Err(error),
+            Err(Failure::Partial) => {
+                failures = 0;
+                FIRST_PAUSE
+            }
+            Err(Failure::Passing(cause, _)) if failures + 1 == ATTEMPTS => {
+                return Err(failed(url, format_args!("{cause}, after {ATTEMPTS} tries")));
+            }
+            Err(Failure::Passing(cause, asked)) => {
+                let pause = asked.unwrap_or(FIRST_PAUSE * (1 << failures)).min(LONGEST_PAUSE);
+                progress::note(format_args!("{}: {cause}; trying again in {pause:?}", shown(url)));
+                failures += 1;
+                pause
+            }
+        };
+        let start = Instant::now();
+        while stop::check().map(|()| start.elapsed() < pause)? {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+}
+
+fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn get(agent: &Agent, url: &str, headers: &[(&str, String)]) -> Result<Response<Body>, Failure> {
+    let request =
+        agent.get(url).config().max_redirects(MAX_REDIRECTS).timeout_recv_body(Some(LONGEST_TRANSFER)).build();
+    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+    let response = request.call().map_err(|error| match error {
+        ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::TooManyRedirects => failed(url, error).into(),
+        error => passing(error),
+    })?;
+    let answer = format!("the server answers {}", response.status());
+    match response.status().as_u16() {
+        200 | 206 | 416 => Ok(response),
+        408 | 429 | 500..=599 => {
+            let asked = header(&response, "retry-after").and_then(|seconds| seconds.trim().parse().ok());
+            Err(Failure::Passing(answer, asked.map(Duration::from_secs)))
+        }
+        _ => Err(failed(url, answer).into()),
+    }
+}
+
+pub(super) fn text(agent: &Agent, url: &str) -> Result<String> {
+    with_backoff(url, || match get(agent, url, &[])?.body_mut().with_config().limit(TEXT_LIMIT).read_to_vec() {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(ureq::Error::BodyExceedsLimit(_)) => {
+            Err(failed(url, format_args!("the reply is longer than the limit of {} MiB", TEXT_LIMIT >> 20)).into())
+        }
+        Err(error) => Err(passing(error)),
+    })
+}
+
+pub(super) fn md5_of(path: &Path) -> Result<String> {
+    let (mut file, mut hasher, mut buffer) = (File::open(path).at(path)?, Md5::new(), vec![0; 1 << 16]);
+    while let length @ 1.. = file.read(&mut buffer).at(path)? {
+        hasher.update(&buffer[..length]);
+    }
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+/// `path` appears only when it is whole, and has the checksum if one is given.
+pub(super) fn file(agent: &Agent, url: &str, path: &Path, md5: Option<&str>) -> Result<()> {
+    let folder = path.parent().expect("the path names a file");
+    fs::create_dir_all(folder).at(folder)?;
+    let hidden = |suffix| folder.join(format!(".{}.{suffix}", path.file_name().unwrap_or_default().display()));
+    let (part, tag) = (hidden("part"), hidden("tag"));
+    let (mut furthest, mut was_wrong) = (0, false);
+    with_backoff(url, || {
+        let result = resume(agent, url, &part, &tag, md5.is_some());
+        let size = part.metadata().map_or(0, |metadata| metadata.len());
+        if matches!(result, Err(Failure::Passing(..))) && size > furthest {
+            furthest = size;
+            return Err(Failure::Partial);
+        }
+        result?;
+        match md5.map(|wanted| md5_of(&part).map(|found| (wanted, found))).transpose()? {
+            Some((wanted, found)) if !found.eq_ignore_ascii_case(wanted) => {
+                atomic::remove(&part)?;
+                let cause = format!("its MD5 is {found}, but should be {wanted}");
+                Err(if std::mem::replace(&mut was_wrong, true) { failed(url, cause).into() } else { passing(cause) })
+            }
+            _ => Ok(()),
+        }
+    })?;
+    atomic::rename(&part, path)?;
+    atomic::remove(&tag)
+}
+
+/// Brings `part` to its full length. Bytes from before are kept if a checksum will vouch for them,
+/// or if the server confirms the version that `tag` holds.
+fn resume(agent: &Agent, url: &str, part: &Path, tag: &Path, is_checked: bool) -> Result<(), Failure> {
+    let version = fs::read_to_string(tag).ok().filter(|version| !version.is_empty());
+    let mut file = File::options().create(true).append(true).open(part).at(part)?;
+    let start = if is_checked || version.is_some() { file.metadata().at(part)?.len() } else { 0 };
+    let mut headers = Vec::new();
+    if start > 0 {
+        headers.push(("Range", format!("bytes={start}-")));
+        headers.extend(version.map(|version| ("If-Range", version)));
+    }
+    let response = get(agent, url, &headers)?;
+    let is_rest = header(&response, "content-range").is_some_and(|range| range.starts_with(&format!("bytes {start}-")));
+    if !(response.status() == 206 && is_rest) {
+        file.set_len(0).at(part)?;
+        if response.status() != 200 {
+            return Err(passing("the server cannot resume the transfer"));
+        }
+        let version = header(&response, "etag").filter(|tag| !tag.starts_with("W/"));
+        fs::write(tag, version.or(header(&response, "last-modified")).unwrap_or_default()).at(tag)?;
+    }
+    let (mut body, mut buffer) = (response.into_body().into_reader(), vec![0; 1 << 16]);
+    while let length @ 1.. = body.read(&mut buffer).map_err(passing)? {
+        stop::check()?;
+        file.write_all(&buffer[..length]).at(part)?;
+    }
+    Ok(file.sync_all().at(part)?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn messages_show_no_secret() {
+        assert_eq!(super::shown("https://me:secret@example.org/a@b.tsv?key=secret"), "https://example.org/a@b.tsv");
+    }
+}

@@ -1,0 +1,139 @@
+//! Compares the corpus's files with the shards.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Context;
+use crate::corpus::CorpusFile;
+use crate::store::keys::KeySet;
+use crate::store::{Fingerprint, Manifest, Part, atomic, shard_name};
+use crate::updates::{self, Sequence};
+
+/// In the order in which files are done.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reason {
+    New,
+    Changed,
+    Damaged,
+    Model,
+    Settings,
+    /// Some of its records are current again.
+    Restored,
+}
+
+impl Reason {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Changed => "changed",
+            Self::Damaged => "with a damaged shard",
+            Self::Model => "annotated by another model",
+            Self::Settings => "annotated with other settings",
+            Self::Restored => "with records that are current again",
+        }
+    }
+}
+
+pub(super) struct Work {
+    pub file: CorpusFile,
+    pub reason: Reason,
+    /// For [`Reason::Restored`]: the records to annotate, and the input that they were worked out for.
+    pub wanted: Option<(KeySet, Fingerprint)>,
+}
+
+/// A file that could not be read. The note stays until it can.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub source: String,
+    pub error: String,
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    /// By source.
+    pub corpus: BTreeMap<String, CorpusFile>,
+    pub work: Vec<Work>,
+    pub up_to_date: usize,
+    /// Files that need no shard, because a later year's baseline replaces them.
+    pub replaced: usize,
+    /// Each shard whose input is no longer in the corpus, with its source.
+    pub without_input: Vec<(String, String)>,
+    pub shards: Shards,
+}
+
+/// The shards that are intact, in order of their names.
+#[derive(Default)]
+pub(super) struct Shards {
+    pub manifests: Vec<Manifest>,
+    /// The years before this one have no current record.
+    pub replacing_year: u8,
+}
+
+impl Shards {
+    pub fn read(context: &Context, part: Option<Part>) -> Self {
+        let Context { pipeline, output, .. } = context;
+        let names = output.committed_shards().into_par_iter().filter(|name| part.is_none_or(|part| part.holds(name)));
+        let manifests: Vec<_> =
+            names.filter_map(|name| Manifest::load(output, &name)).filter(|shard| shard.is_intact(output)).collect();
+        let mirrored = pipeline.download.as_ref().and_then(|mirror| mirror.baseline_end(&output.downloads()));
+        let ends: Vec<_> =
+            mirrored.iter().chain(&pipeline.corpus.baseline_end).filter_map(|name| Sequence::of(name)).collect();
+        let sources = manifests.iter().filter(|shard| shard.is_pubmed).map(|shard| shard.source.as_str());
+        Self { replacing_year: updates::replacing_year(sources, &ends), manifests }
+    }
+
+    pub fn replace(&self, source: &str) -> bool {
+        Sequence::of(source).is_some_and(|place| place.year < self.replacing_year)
+    }
+
+    pub fn gaps(&self) -> Vec<String> {
+        updates::gaps(self.manifests.iter().map(|shard| shard.source.as_str()).filter(|source| !self.replace(source)))
+    }
+}
+
+impl Files {
+    pub fn compare(
+        context: &Context,
+        corpus: Vec<CorpusFile>,
+        [model, settings]: [&Fingerprint; 2],
+        part: Option<Part>,
+    ) -> Self {
+        let (output, shards) = (&context.output, Shards::read(context, part));
+        let is_ours = |shard: &str| part.is_none_or(|part| part.holds(shard));
+        let intact: BTreeMap<_, _> = shards.manifests.iter().map(|shard| (shard.source.as_str(), shard)).collect();
+        let (mut files, mut orphans) = (Self::default(), output.committed_shards());
+        for file in corpus.into_iter().filter(|file| is_ours(&shard_name(&file.source))) {
+            let has_entry = orphans.remove(&shard_name(&file.source));
+            let reason = match intact.get(file.source.as_str()).map(|shard| &shard.fingerprints) {
+                None if has_entry => Some(Reason::Damaged),
+                None => Some(Reason::New),
+                // A file that cannot be read is reported when its turn comes.
+                Some(made_from) if file.fingerprint(&context.hashes).ok().as_ref() != Some(&made_from.input) => {
+                    Some(Reason::Changed)
+                }
+                Some(made_from) if made_from.model != *model => Some(Reason::Model),
+                Some(made_from) => (made_from.settings != *settings).then_some(Reason::Settings),
+            };
+            match reason {
+                None => files.up_to_date += 1,
+                Some(reason) if reason != Reason::Damaged && shards.replace(&file.source) => files.replaced += 1,
+                Some(reason) => files.work.push(Work { file: file.clone(), reason, wanted: None }),
+            }
+            files.corpus.insert(file.source.clone(), file);
+        }
+        files
+            .work
+            .sort_by(|a, b| (a.reason, updates::rank(&a.file.source)).cmp(&(b.reason, updates::rank(&b.file.source))));
+        let with_source =
+            |shard: String| (shard.clone(), Manifest::load(output, &shard).map_or(shard, |entry| entry.source));
+        files.without_input = orphans.into_iter().filter(|shard| is_ours(shard)).map(with_source).collect();
+        Self { shards, ..files }
+    }
+
+    /// Why the last try at each of the files still to do has failed, if it has.
+    pub fn failures(&self, context: &Context) -> Vec<Failure> {
+        self.work.iter().filter_map(|work| atomic::read_json(&context.output.failure(&work.file.source)).ok()).collect()
+    }
+}

@@ -1,0 +1,100 @@
+//! What follows annotation: restoring records that are current again, the `compact` stage, and the log of changes.
+
+use rayon::prelude::*;
+
+use super::files::{Reason, Shards, Work};
+use super::{Context, Plan, Report, Stage, stream};
+use crate::error::Result;
+use crate::progress::{self, Bar};
+use crate::store::atomic;
+use crate::updates::{self, Audit, Ledger};
+
+/// Removes the shards whose inputs are gone if `prunes` is set, and otherwise reports them.
+pub(super) fn orphans(context: &Context, plan: &Plan, prunes: bool, report: &mut Report) -> Result<()> {
+    for (shard, source) in &plan.files.without_input {
+        if prunes {
+            context.output.remove_shard(shard)?;
+            atomic::remove(&context.output.failure(source))?;
+            progress::note(format_args!("{source} is no longer in the corpus; its shard is removed"));
+            report.files.pruned.push(source.clone());
+        } else {
+            progress::warn(format_args!("{source} is no longer in the corpus; its shard is kept until --prune"));
+            report.files.without_input.push(source.clone());
+        }
+    }
+    Ok(())
+}
+
+/// Unless it `compacts`, superseded rows stay in their shards, and only `views.sql` hides them.
+pub(super) fn run(context: &Context, plan: &Plan, compacts: bool, report: &mut Report) -> Result<()> {
+    let output = &context.output;
+    let mut ledger = Ledger::load(output)?;
+    ledger.tidy(output)?;
+    let fresh = (report.files.annotated + report.files.pruned.len() > 0).then(|| Shards::read(context, None));
+    let shards = fresh.as_ref().unwrap_or(&plan.files.shards);
+    let is_settled = ledger.is_settled(output, &shards.manifests, shards.replacing_year)
+        && !ledger.missing.keys().any(|source| plan.files.corpus.contains_key(source));
+    if !is_settled || compacts && ledger.superseded > 0 {
+        let stage = if compacts { Stage::Compact } else { Stage::Annotate };
+        report.timed(stage, |report| settle(context, plan, shards, compacts, &mut ledger, report))?;
+    }
+    updates::write_views(output)?;
+    report.gaps = shards.gaps();
+    if !report.gaps.is_empty() {
+        progress::warn(format_args!("PubMed files are missing: {}", report.gaps.join(", ")));
+    }
+    for (source, count) in &ledger.missing {
+        progress::warn(format_args!("{count} records of {source} are current again, but it could not be annotated"));
+    }
+    report.awaiting_compaction = ledger.superseded;
+    report.consistent = ledger.superseded == 0 && ledger.missing.is_empty();
+    Ok(())
+}
+
+fn settle(
+    context: &Context,
+    plan: &Plan,
+    shards: &Shards,
+    compacts: bool,
+    ledger: &mut Ledger,
+    report: &mut Report,
+) -> Result<()> {
+    let (output, year) = (&context.output, shards.replacing_year);
+    let mut audits = updates::audit_all(output, shards.manifests.clone(), year)?;
+    let work = restorations(context, plan, &audits, report)?;
+    if !work.is_empty() {
+        progress::note(format_args!("annotate: {} files {}", work.len(), Reason::Restored.text()));
+        stream::annotate(context, plan, &work, report)?;
+        audits = updates::audit_all(output, Shards::read(context, None).manifests, year)?;
+    }
+    if compacts {
+        let bar = Bar::new("compact", audits.iter().filter(|audit| audit.difference.is_some()).count() as u64);
+        let differing = audits.par_iter_mut().filter(|audit| audit.difference.is_some());
+        let dropped = differing.map(|audit| updates::compact(output, audit).inspect(|_| bar.advance(1)));
+        let dropped = dropped.collect::<Result<Vec<_>>>()?;
+        report.files.compacted = dropped.iter().filter(|&&count| count > 0).count();
+        report.compacted = dropped.iter().sum();
+        if report.compacted > 0 {
+            progress::note(format_args!(
+                "compact: {} superseded documents left {} shards",
+                report.compacted, report.files.compacted
+            ));
+        }
+    }
+    report.changes = ledger.record(output, &audits, year, &report.name())?;
+    Ok(())
+}
+
+fn restorations(context: &Context, plan: &Plan, audits: &[Audit], report: &Report) -> Result<Vec<Work>> {
+    // `compact` alone never trains.
+    let has_model = !plan.stale.contains_key(&Stage::Train);
+    let restoration = |audit: &Audit| {
+        let file = plan.files.corpus.get(&audit.manifest.source).filter(|_| has_model && audit.missing() > 0)?.clone();
+        let has_failed = report.failures.iter().any(|failure| failure.source == file.source);
+        let wanted = |keys| Some((keys, audit.manifest.fingerprints.input.clone()));
+        (!has_failed).then(|| {
+            audit.current(&context.output).map(|keys| Work { file, reason: Reason::Restored, wanted: wanted(keys) })
+        })
+    };
+    audits.iter().filter_map(restoration).collect()
+}

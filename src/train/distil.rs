@@ -1,0 +1,101 @@
+//! Teaches the distilled model: the joint model's probabilities for every span of many sentences are its targets.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+use rand::seq::SliceRandom;
+
+use super::example::{Example, Kind, Mark};
+use super::fit::{Course, Summary};
+use super::names::Names;
+use super::{TrainSettings, rng};
+use crate::annotate::{AnnotateSettings, Annotator, Candidate, Lists, Method, Model, distilled};
+use crate::corpus::Document;
+use crate::dictionary::Lexicon;
+use crate::error::Result;
+use crate::model::{Encoder, Learner, Student, StudentBatch, StudentNetwork};
+use crate::text::Tokens;
+
+/// A lower probability counts as 0.
+const FLOOR: f32 = 0.02;
+const EPOCHS: usize = 6;
+/// Unless the epochs are set, a small corpus is gone through more often, with other names in it each time.
+const LEAST_STEPS: usize = 600;
+
+/// The teacher labels `count` of the sentences. A word that they lack is a word that the student
+/// must guess, so those with new words come first.
+pub(crate) fn label(sentences: &[Example], count: usize, teacher: &Model) -> Result<Vec<Example>> {
+    let mut counts: HashMap<u64, usize> = HashMap::default();
+    let mut times_seen = |text: &str| {
+        let tokens = Tokens::new(text);
+        let words = (0..tokens.len()).filter(|&at| tokens.get(at).contains(char::is_alphabetic));
+        words.map(|at| *counts.entry(tokens.keys()[at].hash).and_modify(|count| *count += 1).or_insert(1)).min()
+    };
+    let mut ranked: Vec<_> =
+        sentences.iter().filter_map(|example| Some((times_seen(&example.text)?, &example.text))).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let documents: Vec<_> = ranked.iter().take(count).map(|(_, text)| Document::new(String::new(), 1, text)).collect();
+    let settings = AnnotateSettings { threshold: FLOOR, ..AnnotateSettings::default() };
+    let proposals =
+        Annotator::new(teacher, Method::Joint, &settings, &Lists::default())?.propose_all(&documents, "teach");
+    let example = |(document, proposals): (Document, Vec<Candidate>)| {
+        let tokens = document.tokens();
+        let mark =
+            |c: Candidate| Mark { span: tokens.bytes(c.span), entity_type: c.entity_type, kind: Kind::Soft(c.score) };
+        let mut marks: Vec<_> = proposals.into_iter().map(mark).collect();
+        marks.sort_by_key(|mark| mark.span);
+        Example { text: document.text, marks }
+    };
+    Ok(documents.into_iter().zip(proposals).map(example).collect())
+}
+
+/// `encoder` lends its word pieces.
+pub(crate) fn train(
+    encoder: &Encoder,
+    lexicon: &Lexicon,
+    examples: &[Example],
+    train: &TrainSettings,
+    checkpoint: &Path,
+) -> Result<(Student, Summary)> {
+    let settings = &train.distilled;
+    let epochs =
+        settings.epochs.unwrap_or(EPOCHS.max((LEAST_STEPS * settings.batch_sentences).div_ceil(examples.len().max(1))));
+    let mut order = Vec::new();
+    for epoch in 0..epochs {
+        let start = order.len();
+        order.extend(examples);
+        order[start..].shuffle(&mut rng(train.seed, "student order", epoch));
+    }
+    let steps: Vec<_> = order.chunks(settings.batch_sentences).collect();
+    let terms = [("distillation", 1.0)];
+    let course =
+        Course { label: "distilled", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
+    let (names, type_count) = (Names::new(&lexicon.dictionary)?, lexicon.entity_types().len());
+    let mut learner = Learner::new(StudentNetwork::new(encoder, type_count, train.seed)?);
+    let summary = course.fit(&mut learner, train, |learner, rate| {
+        let mut rng = rng(train.seed, "student swaps", learner.step);
+        let swap = |example: &&Example| example.with_swaps(settings.swap_share, &names, &mut rng);
+        let sentences: Vec<_> = steps[learner.step].iter().map(swap).collect();
+        let parts = sentences.chunks(sentences.len().div_ceil(learner.parts()));
+        let parts: Vec<_> = parts.map(|part| batch(part, type_count)).filter(|part| !part.targets.is_empty()).collect();
+        Ok((learner.learn(&parts, rate)?, parts.iter().map(|part| part.passage.words.len()).sum()))
+    })?;
+    Ok((learner.network.compile(), summary))
+}
+
+fn batch(examples: &[Example], type_count: usize) -> StudentBatch<'_> {
+    let mut batch = StudentBatch { sentences: examples.len(), ..StudentBatch::default() };
+    for example in examples {
+        let tokens = Tokens::new(&example.text);
+        // The empty word that ends one sentence also starts the next.
+        batch.passage.words.pop();
+        for span in distilled::extend(&mut batch.passage, &tokens, AnnotateSettings::default().max_words) {
+            let first = batch.targets.len();
+            batch.targets.resize(first + type_count, 0.0);
+            example
+                .marks_at(tokens.bytes(span))
+                .for_each(|mark| batch.targets[first + mark.entity_type] = mark.target());
+        }
+    }
+    batch
+}

@@ -1,0 +1,64 @@
+//! Learns a weight for each common name: the joint model's mean belief in it, in sentences of the corpus.
+//!
+//! The model has been shown each name only a few times, so that belief comes mostly from the others.
+
+use std::collections::BTreeMap;
+
+use super::Example;
+use crate::annotate::{AnnotateSettings, Annotator, Lists, Method, Model, NameWeight, NameWeights};
+use crate::corpus::Document;
+use crate::error::Result;
+use crate::text::Tokens;
+
+const LEAST_OCCURRENCES: usize = 4;
+/// So many occurrences are judged, and one more for each doubling of the name's count.
+const JUDGED: usize = 2;
+const MAX_NAMES: usize = 3000;
+/// A lower probability counts as 0.
+const FLOOR: f32 = 0.01;
+
+/// `matched` are sentences with the dictionary's mentions, in random order.
+pub(crate) fn learn(matched: &[Example], model: &Model) -> Result<NameWeights> {
+    let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (sentence, example) in matched.iter().enumerate() {
+        let tokens = Tokens::new(&example.text);
+        for mark in example.marks.iter().filter(|mark| mark.is_name(&example.text)) {
+            if let Some(span) = tokens.covering(mark.span) {
+                places.entry((mark.entity_type, tokens.key(span).hash)).or_default().push((sentence, span, mark.span));
+            }
+        }
+    }
+    let mut names: Vec<_> = places.into_iter().filter(|(_, places)| places.len() >= LEAST_OCCURRENCES).collect();
+    names.sort_by_key(|(_, places)| std::cmp::Reverse(places.len()));
+    names.truncate(MAX_NAMES);
+    let judged = names.iter().flat_map(|(_, places)| places.iter().take(JUDGED + places.len().ilog2() as usize - 1));
+    let mut sentences: Vec<_> = judged.map(|&(sentence, ..)| sentence).collect();
+    sentences.sort_unstable();
+    sentences.dedup();
+    let documents: Vec<_> = sentences.iter().map(|&at| Document::new(String::new(), 1, &matched[at].text)).collect();
+    let settings = AnnotateSettings { threshold: FLOOR, abbreviations: false, ..AnnotateSettings::default() };
+    let proposals =
+        Annotator::new(model, Method::Joint, &settings, &Lists::default())?.propose_all(&documents, "weigh");
+    let row =
+        |((entity_type, _), places): ((usize, u64), Vec<(usize, crate::text::TokenSpan, crate::text::ByteSpan)>)| {
+            // A longer mention around the name speaks for it.
+            let beliefs = places.iter().filter_map(|&(sentence, span, _)| {
+                let of_type =
+                    proposals[sentences.binary_search(&sentence).ok()?].iter().filter(|c| c.entity_type == entity_type);
+                Some(
+                    of_type
+                        .filter(|c| c.span.start <= span.start && span.end <= c.span.end)
+                        .fold(0.0, |most, c| c.score.max(most)),
+                )
+            });
+            let beliefs: Vec<f32> = beliefs.collect();
+            let (sentence, _, bytes) = places[0];
+            NameWeight {
+                entity_type,
+                name: bytes.of(&matched[sentence].text).to_owned(),
+                occurrences: places.len(),
+                weight: beliefs.iter().sum::<f32>() / beliefs.len() as f32,
+            }
+        };
+    Ok(NameWeights::new(names.into_iter().map(row).collect()))
+}

@@ -1,0 +1,14 @@
+//! PubMed's revisions and deletions across files: which rows are current, dropping the others,
+//! and the log of what changed.
+
+mod compact;
+mod current;
+mod ledger;
+mod order;
+mod views;
+
+pub(crate) use compact::compact;
+pub(crate) use current::{Audit, audit_all, held_keys};
+pub(crate) use ledger::{Changes, Ledger};
+pub(crate) use order::{Sequence, gaps, rank, replacing_year};
+pub(crate) use views::{superseded_keys, write_views};

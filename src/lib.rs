@@ -2,6 +2,12 @@
 //!
 //! The product is the `syngen-pipeline` command and the Parquet tables that it writes. The README
 //! shows how to run it, and `docs/architecture.md` is the guide to this source.
+//!
+//! As a library, it opens a model that the command has trained, and annotates texts with it:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/tag.rs")]
+//! ```
 
 mod annotate;
 mod cli;
@@ -10,13 +16,16 @@ mod corpus;
 mod dictionary;
 mod error;
 mod eval;
+mod export;
 mod fetch;
 mod model;
 mod parallel;
 mod pipeline;
 mod progress;
+mod report;
 mod stop;
 mod store;
+mod tagger;
 mod text;
 mod timing;
 mod train;
@@ -24,6 +33,8 @@ mod updates;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use store::rows::Mention;
+pub use tagger::{Error, Tagger};
 
 /// Property tests are quick, and the same on every run.
 #[cfg(test)]

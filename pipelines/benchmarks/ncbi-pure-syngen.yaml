@@ -18,5 +18,6 @@ train:
     - ${SYNGEN_DATA}/gold/ncbi/train.pubtator.gz
 
 annotate:
+  threshold: 0.7
   exact_matches: false
   abbreviations: false

@@ -7,7 +7,7 @@ use super::joint::JointScorer;
 use super::lists::ListMatcher;
 use super::scorer::SpanScorer;
 use super::{
-    AnnotateSettings, Candidate, Evidence, Lists, Mention, Method, Model, Trained, distilled, extract, phrases,
+    AnnotateSettings, Candidate, Evidence, Lists, Mention, Method, Model, Trained, distilled, extract, linking, phrases,
 };
 use crate::corpus::Document;
 use crate::dictionary::Link;
@@ -36,7 +36,7 @@ enum Scorer<'a> {
 pub(crate) struct Annotator<'a> {
     pub model: &'a Model,
     scorer: Scorer<'a>,
-    lists: ListMatcher,
+    pub(super) lists: ListMatcher,
     settings: &'a AnnotateSettings,
 }
 
@@ -78,7 +78,11 @@ impl<'a> Annotator<'a> {
 
     /// The slow half of [`Self::annotate_all`]: each document's spans that the network puts at or above the threshold.
     pub fn propose_all(&self, documents: &[Document], label: &str) -> Vec<Vec<Candidate>> {
-        self.in_batches(documents, label, |batch| self.with_proposals(batch, |_, _, proposed| proposed))
+        self.in_batches(documents, label, |batch| self.propose(batch))
+    }
+
+    pub(super) fn propose(&self, documents: &[Document]) -> Vec<Vec<Candidate>> {
+        self.with_proposals(documents, |_, _, proposed| proposed)
     }
 
     /// The other half. The proposals may come from an annotator with a lower threshold.
@@ -154,12 +158,14 @@ impl<'a> Annotator<'a> {
         spans.iter().map(|&(span, entity_type)| self.link(&glossary.expand(tokens, span), entity_type)).collect()
     }
 
-    fn glossary(&self, tokens: &Tokens) -> Glossary {
+    pub(super) fn glossary(&self, tokens: &Tokens) -> Glossary {
         if self.settings.abbreviations { Glossary::new(tokens) } else { Glossary::default() }
     }
 
     fn decide(&self, tokens: &Tokens, glossary: &Glossary, mut candidates: Vec<Candidate>) -> Vec<Mention> {
-        let is_blocked = self.lists.blocker(tokens);
+        let blocker = self.lists.blocker(tokens);
+        let is_blocked = |candidate: &Candidate| blocker(candidate.span, candidate.entity_type);
+        let mut names = Vec::new();
         if self.matches_names() {
             let matcher = &self.model.lexicon.matcher;
             let mut generic = foldhash::HashSet::default();
@@ -167,6 +173,7 @@ impl<'a> Annotator<'a> {
                 if self.is_generic(tokens, &name) {
                     generic.insert((name.span, name.entity_type));
                 } else {
+                    names.push(name);
                     candidates.push(Candidate { score: if self.reads_context() { NAME_SCORE } else { 1.0 }, ..name });
                     candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
                 }
@@ -184,13 +191,20 @@ impl<'a> Annotator<'a> {
         candidates.extend(self.lists.allowed(tokens));
         candidates.retain(|candidate| !is_blocked(candidate));
         let mut chosen = extract(candidates, self.settings.extraction);
-        for candidate in chosen.iter_mut().filter(|candidate| candidate.link.is_none()) {
-            candidate.link = self.link(&glossary.expand(tokens, candidate.span), candidate.entity_type);
-        }
-        // The joint model's similarity of 0 marks a concept that it chose by context, which stands.
-        if matches!(self.scorer, Scorer::Joint(_)) {
-            let is_far = |link: &mut Link| link.score > 0.0 && link.score < self.settings.link_threshold;
-            chosen.iter_mut().for_each(|candidate| _ = candidate.link.take_if(is_far));
+        for candidate in chosen.iter_mut().filter(|c| c.link.is_none_or(|link| link.score < 1.0)) {
+            let text = glossary.expand(tokens, candidate.span);
+            let link = candidate.link.or_else(|| self.link(&text, candidate.entity_type));
+            let is_guess = candidate.evidence == Evidence::Model && self.model.gold_ids().is_none();
+            let stands = |link: &Link| match link.score {
+                1.0 => true,
+                // The joint model has chosen it by context alone.
+                0.0 => !is_guess,
+                score => {
+                    let concept = self.model.lexicon.dictionary.concept(link.concept);
+                    score >= self.settings.link_threshold && (!is_guess || linking::has_all_words(&text, concept))
+                }
+            };
+            candidate.link = link.filter(stands).or_else(|| linking::name_within(tokens, candidate, &names));
         }
         if !glossary.definitions.is_empty() {
             let meanings: Vec<_> =
@@ -235,7 +249,7 @@ impl<'a> Annotator<'a> {
         })
     }
 
-    fn reads_context(&self) -> bool {
+    pub(super) fn reads_context(&self) -> bool {
         matches!(self.scorer, Scorer::Joint(_) | Scorer::Distilled(_))
     }
 
@@ -251,8 +265,6 @@ impl<'a> Annotator<'a> {
     /// An exact name's concept, or else the nearest one if it is near enough.
     fn link(&self, text: &str, entity_type: usize) -> Option<Link> {
         let exact = self.model.lexicon.matcher.lookup(text, entity_type).map(|concept| Link { concept, score: 1.0 });
-        exact.or_else(|| {
-            self.model.lexicon.linkers[entity_type].best(text).filter(|link| link.score >= self.settings.link_threshold)
-        })
+        exact.or_else(|| self.model.lexicon.linkers[entity_type].best_above(text, self.settings.link_threshold))
     }
 }

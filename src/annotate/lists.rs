@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Candidate, Evidence};
 use crate::dictionary::{self, EntitySettings, NameList};
 use crate::error::{Error, Result};
-use crate::text::Tokens;
+use crate::text::{TokenSpan, Tokens};
 
 /// The names of each type's lists, with their files read.
 #[derive(Default, Serialize)]
@@ -65,9 +65,9 @@ impl ListMatcher {
         })
     }
 
-    /// Says whether a candidate is blocked.
-    pub fn blocker(&self, tokens: &Tokens) -> impl Fn(&Candidate) -> bool + use<> {
+    /// Says whether a span of a type is blocked.
+    pub fn blocker(&self, tokens: &Tokens) -> impl Fn(TokenSpan, usize) -> bool + use<> {
         let blocked: foldhash::HashSet<_> = self.block.find(tokens).into_iter().collect();
-        move |candidate| blocked.contains(&(candidate.span, candidate.entity_type))
+        move |span, entity_type| blocked.contains(&(span, entity_type))
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn mentions(
     }
     let mentions = || rows.iter().map(|&(_, mention, _)| mention);
     let concepts = || mentions().map(|mention| Some(dictionary.concept(mention.link?.concept)));
-    let mut columns = key_columns(rows.iter().map(|(document, ..)| (document.id.as_str(), document.version)), source);
+    let mut columns = key_columns(rows.iter().map(|(document, ..)| document.key(source)));
     columns.extend::<[ArrayRef; _]>([
         Arc::new(Int32Array::from_iter_values(rows.iter().map(|(.., chars)| chars.start as i32))),
         Arc::new(Int32Array::from_iter_values(rows.iter().map(|(.., chars)| chars.end as i32))),

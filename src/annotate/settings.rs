@@ -62,13 +62,13 @@ impl AnnotateSettings {
 impl Default for AnnotateSettings {
     fn default() -> Self {
         Self {
-            threshold: 0.7,
+            threshold: 0.8,
             max_words: 8,
             extraction: Extraction::Score,
             exact_matches: true,
-            name_threshold: 0.0,
+            name_threshold: 0.1,
             abbreviations: true,
-            link_threshold: 0.5,
+            link_threshold: 0.85,
             grow_above: 0.05,
             batch_pieces: Packed::BUDGET,
             cache_spans: 2_000_000,

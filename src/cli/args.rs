@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::eval::{Baseline, Scorer};
+use crate::export::Format;
 use crate::pipeline::{Axis, Stage};
 use crate::store::Part;
 
@@ -22,6 +23,18 @@ pub(super) struct Arguments {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Write a commented pipeline.yaml for your files, or with an invented sample if you name none
+    Init {
+        /// Where to write it
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+        /// A dictionary, any number of times. TYPE names what it lists [default: the file's name]
+        #[arg(long, value_name = "[TYPE=]PATH", requires = "corpus", num_args = 1..)]
+        dictionary: Vec<String>,
+        /// Files, folders or globs to annotate
+        #[arg(long, value_name = "PATH", requires = "dictionary", num_args = 1..)]
+        corpus: Vec<PathBuf>,
+    },
     /// Bring the pipeline's output up to date: read, train and annotate whatever is stale
     Run {
         #[command(flatten)]
@@ -67,6 +80,44 @@ pub(super) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Annotate a text at once: in colour on a terminal, and as JSON Lines in a pipe
+    Tag {
+        #[command(flatten)]
+        common: Common,
+        /// Without it, each line of standard input is a text
+        text: Option<String>,
+        /// Also show the scores and nearest concepts behind each decision
+        #[arg(long)]
+        explain: bool,
+        /// Print JSON Lines on a terminal too
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write one HTML page about the output: samples, new synonyms, top concepts and charts
+    Report {
+        #[command(flatten)]
+        common: Common,
+        /// The page to write [default: report.html in the output folder]
+        #[arg(long, visible_alias = "output", short = 'o', value_name = "FILE")]
+        to: Option<PathBuf>,
+        /// A PubTator file with the right mentions, to show the accuracy on
+        #[arg(long, value_name = "FILE")]
+        gold: Option<PathBuf>,
+        /// A TSV of id and alt_id. Both count as the same concept
+        #[arg(long, value_name = "FILE", requires = "gold")]
+        alt_ids: Option<PathBuf>,
+    },
+    /// Write the current documents and their mentions in another format
+    Export {
+        #[command(flatten)]
+        common: Common,
+        /// What to write
+        #[arg(long, value_name = "NAME")]
+        format: Format,
+        /// The file to write, or the folder for brat [default: standard output]
+        #[arg(long, visible_alias = "output", short = 'o', value_name = "PATH")]
+        to: Option<PathBuf>,
+    },
     /// Score the model, and the dictionary method beside it, on labelled text
     Eval {
         #[command(flatten)]
@@ -95,6 +146,14 @@ pub(super) enum Command {
         /// Also search alpha, beta and the filter's threshold. That trains eight or more models
         #[arg(long)]
         retrain: bool,
+    },
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man {
+        /// Write a page for each command to this folder instead
+        #[arg(long, value_name = "DIR")]
+        to: Option<PathBuf>,
     },
 }
 

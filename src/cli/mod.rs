@@ -6,26 +6,31 @@ mod scores;
 mod signals;
 mod state;
 mod table;
+mod tag;
 
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use serde_json::json;
 
-use crate::config::Pipeline;
-use crate::error::{Error, Result, catch_panic};
-use crate::eval::{AltIds, Baseline, Gold};
+use crate::config::{Pipeline, init};
+use crate::error::{AtPath, Error, Result, catch_panic};
+use crate::eval::{AltIds, Baseline, Gold, Scorer};
+use crate::export;
 use crate::pipeline::{self, Context, EvalRequest, RunRequest, Stage, TuneRequest};
 use crate::progress;
+use crate::store::atomic;
 use args::{Arguments, Command, Common, Executor, Scoring, Upkeep};
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     progress::set_quiet(arguments.quiet);
-    signals::listen();
+    // These two wait on a terminal or a pipe, and have nothing to clear away.
+    if !matches!(arguments.command, Command::Tag { .. } | Command::Export { to: None, .. }) {
+        signals::listen();
+    }
     // A panic reaches the user once, as an error, unless they ask for its backtrace.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
@@ -42,6 +47,41 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<()> {
     match command {
+        Command::Init { folder, dictionary, corpus } => {
+            let path = init::write(&folder, &dictionary, &corpus)?;
+            print(&format!(
+                "Wrote {0}. Next:\n  syngen-pipeline run {0}\n  syngen-pipeline report {0}",
+                path.strip_prefix(".").unwrap_or(&path).display()
+            ))
+        }
+        Command::Tag { common, text, explain, json } => {
+            tag::run(&Context::new(&prepare(&common)?).tagger()?, text, explain, json)
+        }
+        Command::Report { common, to, gold, alt_ids } => {
+            let (pipeline, mut accuracy) = (prepare(&common)?, Vec::new());
+            let context = Context::new(&pipeline);
+            if let Some(gold) = gold {
+                let (gold, alt_ids) = read_gold(&Scoring { gold, alt_ids, json: false })?;
+                let request =
+                    EvalRequest { gold: &gold, alt_ids: &alt_ids, scorer: Scorer::Strict, baselines: &[], errors: 0 };
+                accuracy = pipeline::evaluate(&context, &request)?;
+            }
+            let path = to.unwrap_or_else(|| pipeline.output.join("report.html"));
+            atomic::write(&path, context.report_page(&accuracy)?.as_bytes())?;
+            if progress::is_quiet() { Ok(()) } else { print(&path.canonicalize().at(&path)?.to_string_lossy()) }
+        }
+        Command::Export { common, format, to } => Context::new(&prepare(&common)?).export(format, to.as_deref()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_PKG_NAME"), &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
+        Command::Man { to: None } => {
+            export::with_target(None, |out| Ok(clap_mangen::Man::new(Arguments::command()).render(out)))
+        }
+        Command::Man { to: Some(folder) } => std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Arguments::command(), &folder))
+            .at(&folder),
         Command::Run { common, until, dry_run: true, .. } => {
             print(&Context::new(&prepare(&common)?).plan(until)?.lines().join("\n"))
         }
@@ -141,10 +181,5 @@ fn run(context: &Context, request: &RunRequest) -> Result<()> {
 }
 
 fn print(text: &str) -> Result<()> {
-    match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Failed(format!("cannot write the result: {error}")))
-        }
-        _ => Ok(()),
-    }
+    export::with_target(None, |out| Ok(writeln!(out, "{text}")))
 }

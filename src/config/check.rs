@@ -85,6 +85,7 @@ fn scalar(node: &Node, text: &str, kind: &str, schema: &Json, key: &str) -> Resu
             _ => Err(wrong(node, key, "true or false")),
         },
         "integer" | "number" => number(text, kind == "integer", schema).map_err(|expected| wrong(node, key, &expected)),
+        _ if choices.contains(&&*text.to_lowercase()) => Ok(text.to_lowercase().into()),
         _ if !choices.is_empty() && !choices.contains(&text) => {
             Err(wrong(node, key, &format!("one of {}", choices.join(", "))))
         }

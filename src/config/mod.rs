@@ -1,6 +1,7 @@
 //! The pipeline file and `--set`, turned once into validated settings.
 
 mod check;
+pub(crate) mod init;
 mod schema;
 mod slurm;
 mod tree;

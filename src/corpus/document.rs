@@ -1,5 +1,8 @@
 //! What every reader produces.
 
+use std::sync::Arc;
+
+use crate::store::keys::KeyRef;
 use crate::text::{ByteSpan, Tokens};
 
 pub(crate) enum Record {
@@ -17,6 +20,8 @@ pub(crate) enum Record {
 pub(crate) struct Document {
     pub id: String,
     pub version: i32,
+    /// Only in a group of files: which of them it is from.
+    pub source: Option<Arc<str>>,
     pub text: String,
     /// In order, the title first.
     pub sections: Vec<Section>,
@@ -35,16 +40,27 @@ pub(crate) struct Citation {
     pub year: Option<i32>,
     pub journal: Option<String>,
     pub doi: Option<String>,
-    pub languages: Vec<String>,
-    pub publication_types: Vec<String>,
-    pub mesh_ids: Vec<String>,
-    pub retracted: bool,
+    pub languages: Option<Vec<String>>,
+    pub publication_types: Option<Vec<String>>,
+    pub mesh_ids: Option<Vec<String>>,
+    pub retracted: Option<bool>,
+}
+
+impl Citation {
+    pub const RETRACTED: &str = "Retracted Publication";
+
+    /// The first number of four digits.
+    pub fn year_in(date: &str) -> Option<i32> {
+        date.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 4)?.parse().ok()
+    }
 }
 
 impl Document {
     pub const TITLE: &str = "title";
     /// The label of a part of the abstract that has none of its own.
     pub const ABSTRACT: &str = "abstract";
+    /// The same for other text.
+    pub const TEXT: &str = "text";
 
     pub fn new(id: String, version: i32, title: &str) -> Self {
         let mut document = Self { id, version, ..Self::default() };
@@ -56,6 +72,19 @@ impl Document {
         let start = self.text.len();
         self.text.push_str(text);
         self.sections.push(Section { label: label.to_owned(), span: ByteSpan::new(start, self.text.len()) });
+    }
+
+    /// Adds a section after one space, unless it is empty.
+    pub fn append(&mut self, label: &str, text: &str) {
+        if !text.is_empty() {
+            self.text.extend((!self.text.is_empty()).then_some(' '));
+            self.push_section(label, text);
+        }
+    }
+
+    /// `source` is that of its shard.
+    pub fn key<'a>(&'a self, source: &'a str) -> KeyRef<'a> {
+        KeyRef { id: &self.id, version: self.version, source: self.source.as_deref().unwrap_or(source) }
     }
 
     pub fn tokens(&self) -> Tokens<'_> {

@@ -7,9 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Reader;
+use super::Columns;
 use crate::error::{AtPath, Error, Result};
-use crate::store::{FileHashes, Fingerprint};
 
 /// Text to read.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -19,6 +18,7 @@ pub(crate) struct CorpusSettings {
     /// Files, folders or globs. The format and the compression are detected.
     #[schemars(length(min = 1))]
     pub paths: Vec<PathPattern>,
+    pub columns: Columns,
     /// The last file of a PubMed baseline, such as pubmed26n1334. Once all up to it are annotated, they replace earlier years.
     #[schemars(extend("format" = "pubmed-file"))]
     pub baseline_end: Option<String>,
@@ -42,24 +42,12 @@ pub(crate) struct CorpusFile {
     pub source: String,
 }
 
-impl CorpusFile {
-    pub fn open(&self) -> Result<Box<dyn Reader>> {
-        super::open(&self.path)
-    }
-
-    pub fn fingerprint(&self, hashes: &FileHashes) -> Result<Fingerprint> {
-        hashes.of(&self.path)
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.path.metadata().map_or(0, |metadata| metadata.len())
-    }
-}
-
 /// Files that lie beside corpus files without being any. They are passed over unless named in full.
 fn is_companion(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.starts_with('.')
+        || name.starts_with("~$")
+        || name == "desktop.ini"
         || name.starts_with("readme")
         || name == "thumbs.db"
         || [".md5", ".sha256", "_stats.html", ".dtd", ".part", ".partial", ".tmp"].iter().any(|end| name.ends_with(end))

@@ -1,19 +1,28 @@
 //! Corpus files in, documents out: one streaming reader per format.
 
+mod archive;
+mod bioc;
 mod document;
 mod files;
+mod format;
+mod jats;
+mod json;
+mod nbib;
 mod pubmed;
 pub(crate) mod pubtator;
 pub(crate) mod rows;
-mod xml;
-
-use std::path::Path;
+mod skipper;
+mod table;
+mod text;
+mod unit;
 
 pub(crate) use document::{Document, Record};
 pub(crate) use files::{CorpusFile, CorpusSettings, PathPattern};
+pub(crate) use table::Columns;
+pub(crate) use unit::Unit;
+use unit::stem;
 
-use crate::error::{Error, Result};
-use crate::store::Input;
+use crate::error::Result;
 
 pub(crate) trait Reader: Send {
     /// The next record, or `None` once the whole file has been found sound.
@@ -25,21 +34,5 @@ pub(crate) trait Reader: Send {
     /// Whether its records revise those of other files.
     fn is_pubmed(&self) -> bool {
         false
-    }
-}
-
-/// Opens a file in the format that its content shows.
-pub(crate) fn open(path: &Path) -> Result<Box<dyn Reader>> {
-    let input = Input::open(path)?;
-    let head = input.head.trim_start();
-    if head.is_empty() {
-        Err(Error::file(path, "the file is empty"))
-    } else if head.starts_with('<') {
-        Ok(Box::new(pubmed::PubmedReader::new(input)))
-    } else if pubtator::is_pubtator(head) {
-        Ok(Box::new(pubtator::PubtatorReader::new(input)))
-    } else {
-        let start: String = head.chars().take(40).collect();
-        Err(Error::line(path, 1, format_args!("neither PubMed XML nor PubTator: it starts with {start:?}")))
     }
 }

@@ -5,13 +5,11 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
 use super::document::Citation;
-use super::xml::Skipper;
+use super::skipper::Skipper;
 use super::{Document, Reader, Record};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::store::Input;
-
-const DEPTH_LIMIT: usize = 256;
-const RETRACTED_PUBLICATION: &str = "Retracted Publication";
+use crate::store::xml::{DEPTH_LIMIT, describe};
 
 /// Where an element stands. A tag means something only under the right parent: `PMID` also
 /// occurs in comments on other articles, and `AbstractText` in translations.
@@ -138,22 +136,13 @@ fn is_blank(c: char) -> bool {
     c.is_whitespace() || c == '\u{feff}'
 }
 
-fn describe(error: quick_xml::Error) -> String {
-    match error {
-        quick_xml::Error::Io(error) => error.to_string(),
-        quick_xml::Error::Encoding(_) => "the text is not valid UTF-8, and the file declares no other encoding".into(),
-        error => error.to_string(),
-    }
-}
-
 impl Reader for PubmedReader {
     fn next_record(&mut self) -> Result<Option<Record>> {
         self.parse_record().map_err(|cause| {
-            let path = &self.xml.get_ref().path;
-            let line = Input::line_at(path, self.xml.buffer_position());
+            let (input, byte) = (self.xml.get_ref(), self.xml.buffer_position());
             match self.parser.draft.pmid.as_str() {
-                "" => Error::line(path, line, cause),
-                pmid => Error::line(path, line, format_args!("in PMID {pmid}: {cause}")),
+                "" => input.error_at(byte, cause),
+                pmid => input.error_at(byte, format_args!("in PMID {pmid}: {cause}")),
             }
         })
     }
@@ -184,7 +173,11 @@ impl Parser {
             None => match element.name().0 {
                 "PubmedArticleSet" | "PubmedBookArticleSet" | "MedlineCitationSet" => Place::Set,
                 "html" | "HTML" => return Err("this is an HTML page, not PubMed XML: download it again".into()),
-                root => return Err(format!("the root element is <{root}>, but PubMed XML has <PubmedArticleSet>")),
+                root => {
+                    return Err(format!(
+                        "the root element is <{root}>, but PubMed XML has <PubmedArticleSet>, JATS <article> and BioC <collection>"
+                    ));
+                }
             },
         };
         if let Place::Field(_) = place {
@@ -229,12 +222,12 @@ impl Parser {
             (P::Citation, "MeshHeadingList") | (P::Headings, "MeshHeading") => P::Headings,
             (P::Headings, "DescriptorName") => {
                 let id = attribute(element, "UI")?;
-                citation.mesh_ids.extend((!id.is_empty()).then(|| format!("MESH:{id}")));
+                citation.mesh_ids.get_or_insert_default().extend((!id.is_empty()).then(|| format!("MESH:{id}")));
                 P::Ignored
             }
             (P::Citation, "CommentsCorrectionsList") => P::Corrections,
             (P::Corrections, "CommentsCorrections") => {
-                citation.retracted |= attribute(element, "RefType")? == "RetractionIn";
+                *citation.retracted.get_or_insert(false) |= attribute(element, "RefType")? == "RetractionIn";
                 P::Ignored
             }
             (P::Record, "PubmedData" | "PubmedBookData") => P::Data,
@@ -273,15 +266,12 @@ impl Parser {
             Field::BookTitle => self.draft.book_title = text,
             Field::Section => self.draft.sections.push((std::mem::take(&mut self.label), text)),
             Field::Journal => citation.journal = Some(text),
-            Field::Date => {
-                let year = text.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 4);
-                citation.year = year.and_then(|year| year.parse().ok());
-            }
+            Field::Date => citation.year = Citation::year_in(&text),
             Field::Doi => citation.doi = Some(text),
-            Field::Language => citation.languages.push(text),
+            Field::Language => citation.languages.get_or_insert_default().push(text),
             Field::PublicationType => {
-                citation.retracted |= text == RETRACTED_PUBLICATION;
-                citation.publication_types.push(text);
+                *citation.retracted.get_or_insert(false) |= text == Citation::RETRACTED;
+                citation.publication_types.get_or_insert_default().push(text);
             }
         }
         Ok(None)
@@ -289,17 +279,18 @@ impl Parser {
 }
 
 impl Draft {
-    fn finish(self) -> Parsed<Record> {
+    fn finish(mut self) -> Parsed<Record> {
         if self.pmid.is_empty() {
             return Err("a record has no PMID".into());
         }
         let mut document = Document::new(self.pmid, self.version, self.title.as_ref().unwrap_or(&self.book_title));
         for (label, text) in &self.sections {
-            if !document.text.is_empty() {
-                document.text.push(' ');
-            }
-            document.push_section(if label.is_empty() { Document::ABSTRACT } else { label }, text);
+            document.append(if label.is_empty() { Document::ABSTRACT } else { label }, text);
         }
+        // PubMed has all these fields, so none is null.
+        let Citation { languages, publication_types, mesh_ids, retracted, .. } = &mut self.citation;
+        [languages, publication_types, mesh_ids].into_iter().for_each(|list| _ = list.get_or_insert_default());
+        retracted.get_or_insert(false);
         document.citation = Some(self.citation);
         Ok(Record::Document(Box::new(document)))
     }

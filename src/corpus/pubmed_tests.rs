@@ -6,7 +6,7 @@ use crate::error::Result;
 fn read(bytes: &[u8]) -> Result<Vec<Record>> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), bytes).unwrap();
-    let mut reader = corpus::open(file.path())?;
+    let mut reader = corpus::format::open(file.path(), &corpus::Columns::default())?;
     std::iter::from_fn(|| reader.next_record().transpose()).collect()
 }
 
@@ -56,7 +56,7 @@ fn fields_are_matched_by_path() {
     ));
     let citation = document.citation.unwrap();
     assert_eq!((document.id.as_str(), document.version, document.text.as_str()), ("7", 2, "T"));
-    assert_eq!((citation.year, citation.journal.as_deref(), citation.retracted), (Some(1998), Some("J"), true));
+    assert_eq!((citation.year, citation.journal.as_deref(), citation.retracted), (Some(1998), Some("J"), Some(true)));
 }
 
 #[test]

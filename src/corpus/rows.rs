@@ -14,12 +14,12 @@ use crate::text::CharCounter;
 
 pub(crate) fn documents(documents: &[Document], source: &str) -> Vec<ArrayRef> {
     let citations = || documents.iter().map(|document| document.citation.as_ref());
-    let list = |field: fn(&Citation) -> &Vec<String>| -> ArrayRef {
+    let list = |field: fn(&Citation) -> &Option<Vec<String>>| -> ArrayRef {
         let mut builder = ListBuilder::new(StringBuilder::new());
-        builder.extend(citations().map(|citation| Some(field(citation?).iter().map(Some))));
+        builder.extend(citations().map(|citation| Some(field(citation?).as_ref()?.iter().map(Some))));
         Arc::new(builder.finish())
     };
-    let mut columns = key_columns(documents.iter().map(|document| (document.id.as_str(), document.version)), source);
+    let mut columns = key_columns(documents.iter().map(|document| document.key(source)));
     columns.extend::<[ArrayRef; _]>([
         Arc::new(StringArray::from_iter_values(documents.iter().map(|document| &document.text))),
         sections(documents),
@@ -29,7 +29,7 @@ pub(crate) fn documents(documents: &[Document], source: &str) -> Vec<ArrayRef> {
         list(|citation| &citation.languages),
         list(|citation| &citation.publication_types),
         list(|citation| &citation.mesh_ids),
-        Arc::new(citations().map(|citation| Some(citation?.retracted)).collect::<BooleanArray>()),
+        Arc::new(citations().map(|citation| citation?.retracted).collect::<BooleanArray>()),
     ]);
     columns
 }

@@ -8,9 +8,13 @@ pub(super) type Value = [u64; 2];
 
 /// It is above every key, and so ends a search.
 const VACANT: u64 = u64::MAX;
+const KEYS_PER_FILTER_WORD: usize = 6;
 
 /// A hash table whose keys are in order: each stands at its home, or in the first free slot after it.
 pub(super) struct NameIndex {
+    /// A Bloom filter of the keys. It is small enough to stay in the cache, and turns away most searches.
+    filter: Array<u64>,
+    /// The lowest bit says whether a key has values.
     keys: Array<u64>,
     /// Each slot's first value. A key that only starts longer names has none.
     starts: Array<u32>,
@@ -29,11 +33,16 @@ pub(super) struct IndexBuilder<T> {
 
 /// The hash of a short word is not spread evenly over its high bits.
 fn spread(key: Key) -> u64 {
-    (key.hash ^ (key.hash >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93).min(VACANT - 1)
+    (key.hash ^ (key.hash >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93).min(VACANT - 2) & !1
 }
 
 fn home(key: u64, homes: u64) -> usize {
     ((u128::from(key) * u128::from(homes)) >> 64) as usize
+}
+
+/// The two bits that stand for a key in its word of the filter.
+fn bits(key: u64) -> u64 {
+    1 << (key >> 8 & 63) | 1 << (key >> 16 & 63)
 }
 
 impl<T: Ord> IndexBuilder<T> {
@@ -74,22 +83,26 @@ impl<T: Ord> IndexBuilder<T> {
         self.entries.dedup();
         let homes = 2 * self.keys.len() as u64;
         let (mut keys, mut starts, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let mut filter = vec![0; self.keys.len() / KEYS_PER_FILTER_WORD + 1];
+        let words = filter.len() as u64;
+        self.keys.iter().for_each(|&key| filter[home(key, words)] |= bits(key));
         let mut entries = self.entries.into_iter().peekable();
         for key in self.keys.into_iter().chain([VACANT]) {
             let slot = if key == VACANT { homes as usize } else { home(key, homes) };
             keys.resize(keys.len().max(slot), VACANT);
-            keys.push(key);
+            keys.push(key | u64::from(entries.peek().is_some_and(|entry| entry.0 == key)));
             starts.resize(keys.len(), (values.len() / 2) as u32);
             while let Some((_, value)) = entries.next_if(|entry| entry.0 == key) {
                 values.extend(pack(value));
             }
         }
-        NameIndex { keys: keys.into(), starts: starts.into(), values: values.into(), homes }
+        NameIndex { filter: filter.into(), keys: keys.into(), starts: starts.into(), values: values.into(), homes }
     }
 }
 
 impl NameIndex {
     pub fn put(&self, writer: &mut ArrayWriter) {
+        writer.put("matcher.filter", &self.filter);
         writer.put("matcher.keys", &self.keys);
         writer.put("matcher.starts", &self.starts);
         writer.put("matcher.values", &self.values);
@@ -98,6 +111,7 @@ impl NameIndex {
 
     pub fn open(file: &ArrayFile) -> Result<Self> {
         Ok(Self {
+            filter: file.get("matcher.filter")?,
             keys: file.get("matcher.keys")?,
             starts: file.get("matcher.starts")?,
             values: file.get("matcher.values")?,
@@ -116,11 +130,8 @@ impl NameIndex {
             return;
         }
         let keys = tokens.keys();
-        // With no branch in this loop, the processor waits for many of the table's cache lines at once.
-        let first_slots: Vec<_> = keys.iter().map(|&key| self.keys[home(spread(key), self.homes)]).collect();
         for sentence in &tokens.sentences {
-            let may_start = |&start: &usize| first_slots[start] <= spread(keys[start]) && keys[start] != Key::EMPTY;
-            for start in sentence.range().filter(may_start) {
+            for start in sentence.range().filter(|&start| keys[start] != Key::EMPTY) {
                 let mut key = Key::EMPTY;
                 for last in (start..sentence.end).filter(|&last| keys[last] != Key::EMPTY) {
                     key = key.then(keys[last]);
@@ -136,11 +147,18 @@ impl NameIndex {
 
     fn values_of(&self, key: Key) -> Option<&[Value]> {
         let key = spread(key);
+        if self.filter[home(key, self.filter.len() as u64)] & bits(key) != bits(key) {
+            return None;
+        }
         let mut slot = home(key, self.homes);
         while self.keys[slot] < key {
             slot += 1;
         }
         let rows = || self.starts[slot] as usize..self.starts[slot + 1] as usize;
-        (self.keys[slot] == key).then(|| &self.values.as_chunks().0[rows()])
+        match self.keys[slot] - key {
+            0 => Some(&[]),
+            1 => Some(&self.values.as_chunks().0[rows()]),
+            _ => None,
+        }
     }
 }

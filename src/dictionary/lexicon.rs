@@ -10,7 +10,7 @@ use crate::store::arrays::{ArrayFile, ArrayWriter};
 
 /// The version of the indexes' layout and of the rules for folding and forms. Raise it with any
 /// change to them: a file of another version then has its indexes built again in memory.
-const RULES: u32 = 1;
+const RULES: u32 = 2;
 
 pub(crate) struct Lexicon {
     pub dictionary: Dictionary,

@@ -131,11 +131,22 @@ impl Linker {
         self.nearest(text, 1).pop()
     }
 
+    /// The best concept, if its score is at least `least`. The higher that is, the faster the search.
+    pub fn best_above(&self, text: &str, least: f32) -> Option<Link> {
+        // A name that has none of the rarest terms cannot make up for 1 - least² of their weight.
+        self.search(text, 1, 0.1 + 2.0 * (1.0 - least * least)).pop().filter(|link| link.score >= least)
+    }
+
     /// Up to `count` concepts, each with the score of its best name, best first.
     pub fn nearest(&self, text: &str, count: usize) -> Vec<Link> {
+        self.search(text, count, f32::INFINITY)
+    }
+
+    /// Names are proposed by the terms that make up `share` of the text's squared length.
+    fn search(&self, text: &str, count: usize, share: f32) -> Vec<Link> {
         Step::Linking.time(|| {
             let (terms, length) = self.terms(text);
-            let proposed = self.propose(&terms, length, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count);
+            let proposed = self.propose(&terms, length, share, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count);
             self.rank(&terms, length, proposed, count)
         })
     }
@@ -153,12 +164,16 @@ impl Linker {
     }
 
     /// The `count` names that share the most with the rarest terms.
-    fn propose(&self, terms: &[Term], length: f32, count: usize) -> Vec<u32> {
+    fn propose(&self, terms: &[Term], length: f32, share: f32, count: usize) -> Vec<u32> {
         let mut rarest: Vec<_> = terms.iter().collect();
         rarest.sort_by(|a, b| a.names.len().cmp(&b.names.len()).then(b.gain.total_cmp(&a.gain)));
-        let mut read = 0;
-        rarest.retain(|term| (read < POSTINGS_READ, read += term.names.len()).0);
-        let mut found = Vec::with_capacity(2 * POSTINGS_READ);
+        let (mut read, mut weight) = (0, 0.0);
+        rarest.retain(|term| {
+            let is_needed = read < POSTINGS_READ && weight < share * length * length;
+            (read, weight) = (read + term.names.len(), weight + term.gain);
+            is_needed
+        });
+        let mut found = Vec::with_capacity(read.min(2 * POSTINGS_READ));
         SUMS.with_borrow_mut(|sums| {
             sums.resize(sums.len().max(self.names.len()), 0.0);
             for term in &rarest {

@@ -40,7 +40,7 @@ fn real_data_searches_find_what_scoring_every_name_finds() {
     let is_found = |text: &String| {
         let (terms, length) = linker.terms(text);
         let exact = linker.rank(&terms, length, (0..linker.names.len() as u32).collect(), 1).pop()?;
-        (exact.score >= 0.7).then(|| linker.best(text) == Some(exact))
+        (exact.score >= 0.7).then(|| linker.best_above(text, exact.score.min(0.85)) == Some(exact))
     };
     let outcomes: Vec<_> = texts.iter().filter_map(is_found).collect();
     let found = outcomes.iter().filter(|&&is_found| is_found).count();

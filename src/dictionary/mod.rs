@@ -2,22 +2,27 @@
 
 mod class_words;
 mod concepts;
+mod format;
 mod forms;
 mod index;
 mod lexicon;
 mod linker;
 mod list;
 mod matcher;
+mod mesh;
+mod obo;
 mod settings;
-mod tsv;
+mod table;
+mod taxonomy;
 mod umls;
 mod variants;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 
 pub(crate) use class_words::ClassWords;
 pub(crate) use concepts::{Concept, ConceptId, Dictionary, bare_id};
+pub(crate) use format::files;
 pub(crate) use lexicon::Lexicon;
 pub(crate) use linker::{Link, Linker};
 pub(crate) use list::{NameList, read_list};
@@ -36,28 +41,18 @@ struct Entry {
     source: String,
 }
 
-trait Reader {
-    /// The files whose content decides what is read.
-    fn files(&self) -> Vec<PathBuf>;
+type Emit<'a> = &'a mut dyn FnMut(Entry);
 
-    fn read(&self, emit: &mut dyn FnMut(Entry)) -> Result<()>;
+/// Whether one of a concept's tree numbers is under `trees`, and none is under `exclude_trees`.
+fn is_within<S: AsRef<str>>(numbers: impl Iterator<Item = S>, source: &DictionarySource) -> bool {
+    let numbers: Vec<_> = numbers.map(|number| number.as_ref().to_uppercase()).collect();
+    let is_under = |tree: &String| numbers.iter().any(|number| number.starts_with(&tree.to_uppercase()));
+    (source.trees.is_empty() || source.trees.iter().any(is_under)) && !source.exclude_trees.iter().any(is_under)
 }
 
-fn open(source: &DictionarySource) -> Result<Box<dyn Reader + '_>> {
-    if !source.path.exists() {
-        Err(Error::file(&source.path, "there is no such dictionary file or folder"))
-    } else if umls::is_umls(&source.path) {
-        Ok(Box::new(umls::UmlsReader::open(source)?))
-    } else if source.has_umls_settings() {
-        let path = source.path.display();
-        Err(Error::Usage(format!("{path} is not a UMLS folder, so only `path` can be set for it")))
-    } else {
-        Ok(Box::new(tsv::TsvReader { path: &source.path }))
-    }
-}
-
-pub(crate) fn files(source: &DictionarySource) -> Result<Vec<PathBuf>> {
-    Ok(open(source)?.files())
+/// Fails unless there is a dictionary of some known kind. Says whether it is the UMLS.
+pub(crate) fn check_file(path: &Path) -> Result<bool> {
+    files(&DictionarySource { path: path.to_owned(), ..DictionarySource::default() }).map(|_| umls::is_umls(path))
 }
 
 /// Reads the dictionaries of all entity types.
@@ -65,14 +60,16 @@ pub(crate) fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<Dictio
     let mut builder = concepts::Builder::default();
     for (entity_type, entity) in entities {
         for source in &entity.dictionary {
-            let mut count = 0;
-            open(source)?.read(&mut |entry| {
+            let (mut count, prefix) = (0, source.id_prefix.as_deref().unwrap_or_default());
+            format::read(source, &entity.dictionary, entity_type, &mut |entry| {
                 count += 1;
-                builder.add(entity_type, &entry.id, &entry.name, entry.preferred, &entry.source);
+                let id = if entry.id.starts_with(prefix) { entry.id } else { format!("{prefix}{}", entry.id) };
+                builder.add(entity_type, &id, &entry.name, entry.preferred, &entry.source);
             })?;
             if count == 0 {
-                let cause =
-                    format!("no names are left for `{entity_type}`: the file has none, or its filters match none");
+                let cause = format!(
+                    "no names are left for `{entity_type}`: the file has none, or its filters or its `entity_type` column match none"
+                );
                 return Err(Error::file(&source.path, cause));
             }
         }

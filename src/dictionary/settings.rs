@@ -23,8 +23,8 @@ pub(crate) struct EntitySettings {
     pub allow_files: Vec<PathBuf>,
 }
 
-/// A UMLS folder, or a table with the columns `id` and `name`.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+/// A file of names, or a UMLS folder. The format is detected.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(extend("x-shorthand" = "path", "required" = ["path"]))]
 pub(crate) struct DictionarySource {
@@ -55,6 +55,56 @@ pub(crate) struct DictionarySource {
     pub keep_suppressed: bool,
     /// UMLS: report the ids of this vocabulary (SAB), such as MSH. A concept that has none keeps its CUI.
     pub ids_from: Option<String>,
+    /// MeSH and CTD: keep concepts under these tree numbers, such as C or F03. Default: all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trees: Vec<String>,
+    /// MeSH and CTD: leave out concepts under these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude_trees: Vec<String>,
+    /// OBO: keep these terms and all below them. Default: all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<String>,
+    /// OBO: the synonyms to keep. Default: exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub synonym_scopes: Option<Vec<Scope>>,
+    /// NCBI's gene_info: keep the genes of these taxa, such as 9606. Default: all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub taxa: Vec<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<NameColumns>,
+    /// Tables: what stands between the synonyms in one cell. Default: a bar.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub separator: Option<String>,
+    /// Spreadsheets: the sheet to read. Default: the first that has the columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// Read the file as one name on each line, whatever it looks like.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub list: bool,
+    /// Put before each id that lacks it, such as "MESH:".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id_prefix: Option<String>,
+}
+
+/// Tables: the titles of the columns.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NameColumns {
+    /// Default: id, concept_id, cui, curie, identifier or code. With the column of names, ids are made from them.
+    pub id: Option<String>,
+    /// Default: name, term, preferred_name, concept_name or label.
+    pub name: Option<String>,
+    /// Default: those of synonyms, synonym, aliases and alias that are there.
+    pub synonyms: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scope {
+    Exact,
+    Narrow,
+    Broad,
+    Related,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]

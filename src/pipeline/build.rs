@@ -20,7 +20,7 @@ pub(super) fn model(context: &Context, mut plan: Plan, until: Stage, report: &mu
     if is_due(&plan, Stage::Negatives) && plan.needs_sample {
         report.timed(Stage::Negatives, |_| draw_sample(context, &plan))?;
         // A corpus that has only moved gives the same text, and then the model still holds.
-        plan = context.plan(until)?;
+        plan = Plan::new(context, until, None, plan.files.prunes)?;
     }
     if let Some((fingerprint, _)) = plan.syngen.as_ref().filter(|_| is_due(&plan, Stage::Negatives)) {
         report.timed(Stage::Negatives, |_| draw_negatives(context, fingerprint))?;
@@ -59,7 +59,8 @@ fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Resul
     let train = &pipeline.train;
     let files = pipeline.training_corpus().files()?;
     // A bad file of the corpus itself makes the run fail later, when it is annotated.
-    let texts = sample::draw(&files, train.documents, train.seed, train.corpus.is_none())?;
+    let texts =
+        sample::draw(&files, &pipeline.training_corpus().columns, train.documents, train.seed, train.corpus.is_none())?;
     sample::save(&output.sample(), &texts, plan.card.sample_recipe.as_ref().expect("a method that trains has a recipe"))
 }
 

@@ -1,12 +1,12 @@
 //! Compares the corpus's files with the shards.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Context;
-use crate::corpus::CorpusFile;
+use super::{Context, grouping};
+use crate::corpus::{CorpusFile, Unit};
 use crate::store::keys::KeySet;
 use crate::store::{Fingerprint, Manifest, Part, atomic, shard_name};
 use crate::updates::{self, Sequence};
@@ -37,7 +37,7 @@ impl Reason {
 }
 
 pub(super) struct Work {
-    pub file: CorpusFile,
+    pub file: Unit,
     pub reason: Reason,
     /// For [`Reason::Restored`]: the records to annotate, and the input that they were worked out for.
     pub wanted: Option<(KeySet, Fingerprint)>,
@@ -53,13 +53,15 @@ pub(crate) struct Failure {
 #[derive(Default)]
 pub(super) struct Files {
     /// By source.
-    pub corpus: BTreeMap<String, CorpusFile>,
+    pub corpus: BTreeMap<String, Unit>,
     pub work: Vec<Work>,
     pub up_to_date: usize,
     /// Files that need no shard, because a later year's baseline replaces them.
     pub replaced: usize,
-    /// Each shard whose input is no longer in the corpus, with its source.
-    pub without_input: Vec<(String, String)>,
+    /// Each source that is no longer in the corpus, with its shard if nothing else is in that.
+    pub without_input: Vec<(Option<String>, String)>,
+    /// Whether groups that have lost a file are in `work`.
+    pub prunes: bool,
     pub shards: Shards,
 }
 
@@ -94,23 +96,35 @@ impl Shards {
 }
 
 impl Files {
+    /// Unless it `prunes`, a group that has lost a file is left as it is.
     pub fn compare(
         context: &Context,
         corpus: Vec<CorpusFile>,
         [model, settings]: [&Fingerprint; 2],
         part: Option<Part>,
+        prunes: bool,
     ) -> Self {
         let (output, shards) = (&context.output, Shards::read(context, part));
         let is_ours = |shard: &str| part.is_none_or(|part| part.holds(shard));
         let intact: BTreeMap<_, _> = shards.manifests.iter().map(|shard| (shard.source.as_str(), shard)).collect();
         let (mut files, mut orphans) = (Self::default(), output.committed_shards());
-        for file in corpus.into_iter().filter(|file| is_ours(&shard_name(&file.source))) {
-            let has_entry = orphans.remove(&shard_name(&file.source));
-            let reason = match intact.get(file.source.as_str()).map(|shard| &shard.fingerprints) {
+        let entries: Vec<_> = orphans.iter().filter_map(|shard| Manifest::load(output, shard)).collect();
+        let members: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.source, &entry.members)).collect();
+        for unit in grouping::units(corpus, &context.pipeline.corpus.columns, &entries) {
+            let shard = shard_name(&unit.source);
+            if !is_ours(&shard) {
+                continue;
+            }
+            let (has_entry, present) = (orphans.remove(&shard), BTreeSet::from_iter(unit.members()));
+            let gone =
+                members.get(&unit.source).into_iter().copied().flatten().filter(|&source| !present.contains(source));
+            files.without_input.extend(gone.clone().map(|source| (None, source.clone())));
+            let reason = match intact.get(unit.source.as_str()).map(|shard| &shard.fingerprints) {
+                _ if gone.count() > 0 && !prunes => continue,
                 None if has_entry => Some(Reason::Damaged),
                 None => Some(Reason::New),
                 // A file that cannot be read is reported when its turn comes.
-                Some(made_from) if file.fingerprint(&context.hashes).ok().as_ref() != Some(&made_from.input) => {
+                Some(made_from) if unit.fingerprint(&context.hashes).ok().as_ref() != Some(&made_from.input) => {
                     Some(Reason::Changed)
                 }
                 Some(made_from) if made_from.model != *model => Some(Reason::Model),
@@ -118,18 +132,18 @@ impl Files {
             };
             match reason {
                 None => files.up_to_date += 1,
-                Some(reason) if reason != Reason::Damaged && shards.replace(&file.source) => files.replaced += 1,
-                Some(reason) => files.work.push(Work { file: file.clone(), reason, wanted: None }),
+                Some(reason) if reason != Reason::Damaged && shards.replace(&unit.source) => files.replaced += 1,
+                Some(reason) => files.work.push(Work { file: unit.clone(), reason, wanted: None }),
             }
-            files.corpus.insert(file.source.clone(), file);
+            files.corpus.insert(unit.source.clone(), unit);
         }
         files
             .work
             .sort_by(|a, b| (a.reason, updates::rank(&a.file.source)).cmp(&(b.reason, updates::rank(&b.file.source))));
         let with_source =
-            |shard: String| (shard.clone(), Manifest::load(output, &shard).map_or(shard, |entry| entry.source));
-        files.without_input = orphans.into_iter().filter(|shard| is_ours(shard)).map(with_source).collect();
-        Self { shards, ..files }
+            |shard: String| (Some(shard.clone()), Manifest::load(output, &shard).map_or(shard, |entry| entry.source));
+        files.without_input.extend(orphans.into_iter().filter(|shard| is_ours(shard)).map(with_source));
+        Self { shards, prunes, ..files }
     }
 
     /// Why the last try at each of the files still to do has failed, if it has.

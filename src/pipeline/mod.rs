@@ -1,9 +1,11 @@
 //! Which stages are stale, and running them.
 
 mod build;
+mod consumers;
 mod download;
 mod evaluate;
 mod files;
+mod grouping;
 mod plan;
 mod prometheus;
 mod report;
@@ -69,7 +71,7 @@ impl<'a> Context<'a> {
 
     /// What a run would do. Nothing is written.
     pub fn plan(&self, until: Stage) -> Result<Plan> {
-        Plan::new(self, until, None)
+        Plan::new(self, until, None, false)
     }
 
     /// Brings the output up to date. A corpus file that fails is in the report, and stops nothing.
@@ -89,7 +91,7 @@ impl<'a> Context<'a> {
         if part.is_none() && !only_compacts && download::is_needed(self) {
             report.timed(Stage::Download, |report| download::run(self, request.refresh, report))?;
         }
-        let mut plan = Plan::new(self, until, part)?;
+        let mut plan = Plan::new(self, until, part, request.prune && !only_compacts)?;
         if let Some((stage, reason)) = plan.stale.first_key_value().filter(|_| part.is_some()) {
             let remedy = "run with `--until train` first";
             return Err(Error::Failed(format!(

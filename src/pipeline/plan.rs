@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Context;
 use super::files::Files;
 use crate::annotate::{Card, Lists, Method, Model};
+use crate::corpus::Columns;
 use crate::dictionary;
 use crate::error::Result;
 use crate::store::{Fingerprint, Part, table};
@@ -40,6 +41,7 @@ const DICTIONARY: &str = "dictionary";
 
 pub(crate) struct Plan {
     until: Stage,
+    has_mirror: bool,
     pub(super) method: Method,
     pub(super) dictionary: Fingerprint,
     /// The fingerprints of the negatives and the card of the SynGen model, if the method needs one.
@@ -57,7 +59,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(context: &Context, until: Stage, part: Option<Part>) -> Result<Self> {
+    pub(super) fn new(context: &Context, until: Stage, part: Option<Part>, prunes: bool) -> Result<Self> {
         let pipeline = context.pipeline;
         let corpus = if until >= Stage::Annotate { pipeline.corpus.files()? } else { Vec::new() };
         let mut plan = match &pipeline.model.from {
@@ -69,6 +71,7 @@ impl Plan {
             }
             None => Self::for_training(context, until)?,
         };
+        plan.has_mirror = pipeline.download.is_some();
         plan.lists = Lists::read(&pipeline.entities)?;
         let concepts = table::fingerprint(&context.output.concepts(), DICTIONARY);
         if concepts.as_ref() != Some(&plan.dictionary) {
@@ -79,7 +82,8 @@ impl Plan {
             plan.stale.insert(Stage::Download, "a dictionary is not fetched yet".into());
         }
         if until >= Stage::Annotate {
-            plan.files = Files::compare(context, corpus, [&plan.card.fingerprint(), &plan.settings(context)], part);
+            plan.files =
+                Files::compare(context, corpus, [&plan.card.fingerprint(), &plan.settings(context)], part, prunes);
         }
         if until == Stage::Compact && part.is_none() {
             let (ledger, shards) = (Ledger::load(&context.output)?, &plan.files.shards);
@@ -97,6 +101,7 @@ impl Plan {
     fn with(until: Stage, method: Method, dictionary: Fingerprint, card: Card) -> Self {
         Self {
             until,
+            has_mirror: false,
             method,
             dictionary,
             syngen: None,
@@ -121,8 +126,10 @@ impl Plan {
         let needs_syngen = method != Method::Dictionary && train.gold.is_empty();
         // The paths as written, not the files that they match: a new file must not cause retraining.
         let paths: Vec<_> = pipeline.training_corpus().paths.iter().map(|path| &path.written).collect();
-        let recipe = (needs_syngen || method == Method::Distilled)
-            .then(|| Fingerprint::of(&(paths, train.documents, train.seed)));
+        let recipe = (needs_syngen || method == Method::Distilled).then(|| {
+            let (drawn, columns) = ((paths, train.documents, train.seed), &pipeline.training_corpus().columns);
+            if *columns == Columns::default() { Fingerprint::of(&drawn) } else { Fingerprint::of(&(drawn, columns)) }
+        });
         let stored_text = recipe.as_ref().and_then(|recipe| sample::fingerprint(&output.sample(), recipe));
         let trained_on = existing.as_ref().filter(|card| card.sample_recipe == recipe);
         let text = stored_text.as_ref().or(trained_on.and_then(|card| card.made_from.get(Card::TRAINING_TEXT)));
@@ -185,6 +192,9 @@ impl Plan {
         {
             match self.stale.get(&stage) {
                 Some(reason) => lines.push(format!("{stage}: to do ({reason})")),
+                None if stage == Stage::Download && self.has_mirror => {
+                    lines.push("download: each run asks the server for new files".into())
+                }
                 None if stage == Stage::Download || stage == Stage::Negatives && self.syngen.is_none() => {}
                 None => lines.push(format!("{stage}: up to date")),
             }

@@ -12,13 +12,15 @@ use crate::updates::{self, Audit, Ledger};
 /// Removes the shards whose inputs are gone if `prunes` is set, and otherwise reports them.
 pub(super) fn orphans(context: &Context, plan: &Plan, prunes: bool, report: &mut Report) -> Result<()> {
     for (shard, source) in &plan.files.without_input {
-        if prunes {
-            context.output.remove_shard(shard)?;
+        if prunes && (shard.is_some() || plan.files.prunes) {
+            shard.iter().try_for_each(|shard| context.output.remove_shard(shard))?;
             atomic::remove(&context.output.failure(source))?;
-            progress::note(format_args!("{source} is no longer in the corpus; its shard is removed"));
+            progress::note(format_args!("{source} is no longer in the corpus; its documents are removed"));
             report.files.pruned.push(source.clone());
         } else {
-            progress::warn(format_args!("{source} is no longer in the corpus; its shard is kept until --prune"));
+            progress::warn(format_args!(
+                "{source} is no longer in the corpus; its shard is kept as it is until `run --prune`"
+            ));
             report.files.without_input.push(source.clone());
         }
     }

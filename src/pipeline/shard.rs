@@ -1,12 +1,14 @@
 //! Gathers one input's batches into its shard, and leaves out the records that are superseded.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use arrow_array::ArrayRef;
 use foldhash::HashMap;
 
 use crate::error::Result;
+use crate::progress;
 use crate::store::keys::{self, Key, KeySet};
 use crate::store::{Counts, Digest, Manifest, Output, ShardTable, ShardWriter};
 
@@ -21,6 +23,7 @@ pub(super) struct Rows {
 /// All that a file holds, beside the text.
 #[derive(Default)]
 pub(super) struct Contents {
+    pub source: Arc<str>,
     pub records: Vec<Key>,
     pub deletions: Vec<Key>,
     pub skipped: BTreeMap<String, u64>,
@@ -30,16 +33,16 @@ pub(super) struct Contents {
 
 impl Contents {
     pub fn is_wanted(&self, key: &Key) -> bool {
-        self.wanted.as_ref().is_none_or(|wanted| wanted.contains(&key.id, key.version))
+        self.wanted.as_ref().is_none_or(|wanted| wanted.contains(key.get()))
     }
 
     /// For each record, whether it is the last one of its id's highest version that is wanted and not deleted.
     fn kept(&self) -> Vec<bool> {
         let deleted: KeySet = self.deletions.iter().collect();
-        let mut best: HashMap<&str, (i32, usize)> = HashMap::default();
+        let mut best: HashMap<_, (i32, usize)> = HashMap::default();
         for (row, key) in self.records.iter().enumerate() {
-            if self.is_wanted(key) && !deleted.contains(&key.id, key.version) {
-                let entry = best.entry(&key.id).or_insert((key.version, row));
+            if self.is_wanted(key) && !deleted.contains(key.get()) {
+                let entry = best.entry((&key.source, &key.id)).or_insert((key.version, row));
                 *entry = (key.version, row).max(*entry);
             }
         }
@@ -89,8 +92,14 @@ impl<'a> OpenShard<'a> {
             deletions: deletions.len() as u64,
             mentions: mentions.sum(),
         };
+        if counts.superseded > 0 && !writer.manifest.is_pubmed {
+            let (source, count) = (&writer.manifest.source, counts.superseded);
+            progress::warn(format_args!(
+                "{source}: {count} records are left out, because a later one in their file has the same id"
+            ));
+        }
         for keys in [records, deletions] {
-            writer.write(ShardTable::Keys, keys::columns(&keys, &writer.manifest.source))?;
+            writer.write(ShardTable::Keys, keys::columns(&keys))?;
         }
         let manifest = &mut writer.manifest;
         (manifest.counts, manifest.holds, manifest.seconds) =

@@ -11,14 +11,14 @@ use super::files::{Failure, Reason, Work};
 use super::shard::{Contents, OpenShard, Rows};
 use super::{Context, Plan, Report};
 use crate::annotate::{self, Annotator};
-use crate::corpus::{self, Document, Reader, Record};
+use crate::corpus::{self, Document, Reader, Record, Unit};
 use crate::error::{Error, Result, catch_panic};
 use crate::parallel::on_one_core;
 use crate::progress::Bar;
-use crate::store::keys::Key;
-use crate::store::{Counts, Digest, FORMAT_VERSION, Fingerprint, Manifest, Provenance, atomic, shard_name};
+use crate::stop;
+use crate::store::keys::{Key, KeySet};
+use crate::store::{Counts, Digest, FORMAT_VERSION, Fingerprint, Manifest, Provenance, ShardTable, atomic, shard_name};
 use crate::timing::{self, Step};
-use crate::{stop, updates};
 
 /// Enough that the workers go on while the writer compresses a row group.
 const BATCHES_PER_WORKER: usize = 8;
@@ -35,7 +35,8 @@ enum Message<'a> {
     Begin(Box<Manifest>),
     /// A batch's result to come, and how many bytes of the file it stands for.
     Batch(Receiver<Result<Rows>>, u64),
-    End(&'a str, Result<Contents>),
+    End(&'a str, Contents),
+    Failed(String, Error),
 }
 
 /// Lets only as many threads compute at once as `--threads` allows, whichever stage they belong to.
@@ -85,15 +86,34 @@ struct Stream<'a> {
 impl<'a> Stream<'a> {
     fn read(&self, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) {
         for work in self.work {
-            let outcome = catch_panic(|| self.read_file(work, jobs, messages));
-            if messages.send(Message::End(&work.file.source, outcome)).is_err() {
+            let message = match catch_panic(|| self.read_file(work, jobs, messages)) {
+                Ok(None) => continue,
+                Ok(Some(contents)) => Message::End(&work.file.source, contents),
+                Err(error) => Message::Failed(work.file.source.clone(), error),
+            };
+            if messages.send(message).is_err() {
                 return;
             }
         }
     }
 
-    fn read_file(&self, work: &'a Work, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) -> Result<Contents> {
-        let (manifest, mut reader, mut contents) = self.cores.compute(Step::Parse, || self.open(work))?;
+    fn read_file(
+        &self,
+        work: &'a Work,
+        jobs: &Sender<Job<'a>>,
+        messages: &Sender<Message<'a>>,
+    ) -> Result<Option<Contents>> {
+        let mut unit = work.file.clone();
+        // A file that is in a shard already fails its group instead, so that its old rows stay.
+        if unit.is_group() && work.reason == Reason::New {
+            for (source, error) in self.cores.compute(Step::Parse, || Ok(unit.take_unreadable()))? {
+                messages.send(Message::Failed(source, error)).map_err(stopped)?;
+            }
+            if unit.files.is_empty() {
+                return Ok(None);
+            }
+        }
+        let (manifest, mut reader, mut contents) = self.cores.compute(Step::Parse, || self.open(&unit, work))?;
         messages.send(Message::Begin(Box::new(manifest))).map_err(stopped)?;
         let (mut position, mut has_more) = (0, true);
         while has_more {
@@ -105,16 +125,16 @@ impl<'a> Stream<'a> {
             jobs.send(Job { documents, source: &work.file.source, result }).map_err(stopped)?;
             messages.send(Message::Batch(promise, position.saturating_sub(previous))).map_err(stopped)?;
         }
-        Ok(contents)
+        Ok(Some(contents))
     }
 
-    fn open(&self, Work { file, reason, wanted }: &Work) -> Result<(Manifest, Box<dyn Reader>, Contents)> {
+    fn open(&self, file: &Unit, Work { reason, wanted, .. }: &Work) -> Result<(Manifest, Box<dyn Reader>, Contents)> {
         let (input, reader) = (file.fingerprint(&self.context.hashes)?, file.open()?);
         let wanted = match (reason, wanted) {
             (_, Some((keys, meant))) if *meant == input => Some(keys.clone()),
             // What compaction has dropped would only be dropped again.
             (Reason::Model | Reason::Settings, _) if reader.is_pubmed() => {
-                Some(updates::held_keys(&self.context.output, &shard_name(&file.source))?)
+                Some(KeySet::read(&self.context.output.shard(ShardTable::Documents, &shard_name(&file.source)))?)
             }
             _ => None,
         };
@@ -123,6 +143,7 @@ impl<'a> Stream<'a> {
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
             source: file.source.clone(),
+            members: file.members(),
             is_pubmed: reader.is_pubmed(),
             commit: Fingerprint::of(&(&file.source, &fingerprints)),
             fingerprints,
@@ -131,7 +152,7 @@ impl<'a> Stream<'a> {
             input_bytes: file.bytes(),
             seconds: 0.0,
         };
-        Ok((manifest, reader, Contents { wanted, ..Contents::default() }))
+        Ok((manifest, reader, Contents { wanted, source: file.source.as_str().into(), ..Contents::default() }))
     }
 
     /// False at the end of the file.
@@ -146,14 +167,17 @@ impl<'a> Stream<'a> {
             bytes += RECORD_BYTES;
             match reader.next_record()? {
                 Some(Record::Document(document)) => {
-                    let key = Key { id: document.id.clone(), version: document.version, deleted: false };
+                    let source = document.source.as_ref().unwrap_or(&contents.source).clone();
+                    let key = Key { id: document.id.clone(), version: document.version, source, deleted: false };
                     if contents.is_wanted(&key) {
                         bytes += document.text.len();
                         documents.push(*document);
                     }
                     contents.records.push(key);
                 }
-                Some(Record::Deletion { id, version }) => contents.deletions.push(Key { id, version, deleted: true }),
+                Some(Record::Deletion { id, version }) => {
+                    contents.deletions.push(Key { id, version, source: contents.source.clone(), deleted: true })
+                }
                 Some(Record::Skipped(reason)) => *contents.skipped.entry(reason.to_owned()).or_default() += 1,
                 None => return Ok(false),
             }
@@ -197,13 +221,14 @@ impl<'a> Stream<'a> {
                     self.cores.compute(Step::Parquet, || shard.as_mut().expect("a file has begun").add(rows))?;
                     bar.advance(bytes);
                 }
-                Message::End(source, Ok(contents)) => {
+                Message::End(source, contents) => {
                     let shard = shard.take().expect("a file has begun");
                     report.counts += &self.cores.compute(Step::Parquet, || shard.commit(contents))?;
                     report.files.annotated += 1;
                     atomic::remove(&output.failure(source))?;
                 }
-                Message::End(source, Err(error)) => {
+                Message::Failed(source, error) => {
+                    let source = source.as_str();
                     stop::check()?;
                     shard = None;
                     report.fail(source, &error);

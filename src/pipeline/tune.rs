@@ -83,7 +83,7 @@ fn grid(pipeline: &Pipeline, method: Method, request: &TuneRequest) -> Result<Ve
                 _ => "annotate.name_threshold=0,0.05,0.1,0.2,0.3,0.4",
             });
         }
-        defaults.push("annotate.link_threshold=0.4,0.5,0.6,0.7,0.8,0.9");
+        defaults.push("annotate.link_threshold=0.5,0.6,0.7,0.8,0.9,1");
     }
     let defaults = defaults.into_iter().map(|axis| axis.parse::<Axis>().expect("the default axes are valid"));
     let mut axes: Vec<_> = defaults.filter(|axis| request.grid.iter().all(|given| given.key != axis.key)).collect();

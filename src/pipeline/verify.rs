@@ -8,10 +8,11 @@ use super::files::Shards;
 use crate::annotate::Card;
 use crate::error::{Error, Result};
 use crate::progress::Bar;
-use crate::store::keys::{self, KeySet};
-use crate::store::{FORMAT_VERSION, Fingerprint, Manifest, Output, ShardTable, atomic, rows, table};
+use crate::store::keys::{self, KeyRef, KeySet};
+use crate::store::rows::{self, Mention};
+use crate::store::{FORMAT_VERSION, Fingerprint, Manifest, Output, ShardTable, atomic, table};
 use crate::text::{CharCounter, CharSpan};
-use crate::updates;
+use crate::updates::{self, Current};
 
 #[derive(Default, Serialize)]
 pub(crate) struct Verification {
@@ -26,10 +27,7 @@ pub(crate) struct Verification {
 
 pub(crate) fn verify(context: &Context) -> Result<Verification> {
     let (output, mut result) = (&context.output, Verification::default());
-    let names = output.committed_shards();
-    if names.is_empty() {
-        return Err(Error::file(&output.root, "there is no shard to verify: `run` writes them"));
-    }
+    let Current { shards: names, superseded: hidden, .. } = Current::open(output)?;
     let bar = Bar::new("verify", names.len() as u64);
     let checked = names.par_iter().map(|name| check_shard(output, name).inspect(|_| bar.advance(1)));
     for outcome in checked.collect::<Vec<_>>() {
@@ -43,7 +41,9 @@ pub(crate) fn verify(context: &Context) -> Result<Verification> {
         }
     }
     for folder in ShardTable::ALL.map(|table| output.root.join(table.name())) {
-        let is_stray = |name: &String| name.strip_suffix(".parquet").is_some_and(|shard| !names.contains(shard));
+        let is_stray = |name: &String| {
+            name.strip_suffix(".parquet").is_some_and(|shard| names.binary_search(&shard.to_owned()).is_err())
+        };
         let strays = atomic::listing(&folder).into_iter().filter(is_stray);
         result.problems.extend(strays.map(|name| format!("{}: it has no manifest entry", folder.join(name).display())));
     }
@@ -52,17 +52,16 @@ pub(crate) fn verify(context: &Context) -> Result<Verification> {
         .extend(output.model().exists().then(|| Card::load(&output.model()).err()).flatten().map(|e| e.to_string()));
     // Without a damaged shard's keys, the others would be blamed for what it revises.
     if result.problems.is_empty() {
-        check_revisions(context, &mut result)?;
+        check_revisions(context, &hidden, &mut result)?;
     }
     Ok(Verification { ok: result.problems.is_empty(), shards: names.len(), ..result })
 }
 
-fn check_revisions(context: &Context, result: &mut Verification) -> Result<()> {
+fn check_revisions(context: &Context, hidden: &KeySet, result: &mut Verification) -> Result<()> {
     let (output, Shards { manifests, replacing_year }) = (&context.output, Shards::read(context, None));
-    let hidden = updates::superseded_keys(output)?;
     for audit in updates::audit_all(output, manifests, replacing_year)? {
         let (source, superseded) = (&audit.manifest.source, audit.superseded(output)?);
-        let is_hidden = |key: &&keys::Key| hidden.get(source).is_some_and(|keys| keys.contains(&key.id, key.version));
+        let is_hidden = |key: &&keys::Key| hidden.contains(key.get());
         result.awaiting_compaction += superseded.iter().filter(is_hidden).count();
         if let Some(key) = superseded.iter().find(|key| !is_hidden(key)) {
             let problem =
@@ -104,30 +103,25 @@ fn check_shard(output: &Output, shard: &str) -> Result<Manifest> {
         return Err(wrong(ShardTable::Keys, &"its number of deletions differs from the manifest's"));
     }
     let (known, mut seen) = (records.iter().filter(|key| !key.deleted).collect::<KeySet>(), KeySet::default());
-    rows::visit(output, shard, |document, mentions| {
-        let (id, text) = (document.id, document.text);
-        if !known.contains(id, document.version) || seen.contains(id, 0) {
+    rows::visit(output, shard, true, |document, mentions| {
+        let (id, text) = (document.key.id, document.text());
+        if !known.contains(document.key) || !seen.insert(KeyRef { version: 0, ..document.key }) {
             return Err(wrong(
                 ShardTable::Documents,
                 &format_args!("document {id} is there twice, or is not among the keys"),
             ));
         }
-        seen.insert(id, 0);
         let mut counter = CharCounter::new(text);
-        for mention in mentions {
-            let span = CharSpan { start: mention.start as u32, end: mention.end as u32 };
-            let is_slice = (0..mention.end).contains(&mention.start)
-                && counter.locate(span).of(text) == mention.text
-                && mention.text.chars().count() == (span.end - span.start) as usize;
+        for &Mention { start_char: start, end_char: end, ref mention, .. } in mentions {
+            let is_slice = start < end
+                && mention.chars().count() == end - start
+                && counter.locate(CharSpan { start: start as u32, end: end as u32 }).of(text) == mention;
             if !is_slice {
-                let cause = format!(
-                    "in document {id}, {:?} is not the text from {} to {}",
-                    mention.text, mention.start, mention.end
-                );
+                let cause = format!("in document {id}, {mention:?} is not the text from {start} to {end}");
                 return Err(wrong(ShardTable::Mentions, &cause));
             }
         }
-        Ok(())
+        Ok(true)
     })?;
     Ok(manifest)
 }

@@ -15,9 +15,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::progress;
 use crate::timing::Step;
 
-/// The most bytes in one record or line: over twenty times PubMed's largest record.
-const RECORD_LIMIT: usize = 64 << 20;
-/// Beyond twice [`RECORD_LIMIT`], a file may expand this much. PubMed's files expand about 8 times.
+/// Beyond twice [`Input::RECORD_LIMIT`], a file may expand this much. PubMed's files expand about 8 times.
 const EXPANSION_LIMIT: u64 = 200;
 const HEAD_BYTES: u64 = 4096;
 
@@ -29,6 +27,8 @@ pub(crate) struct Input {
     pub path: PathBuf,
     /// The start of the decoded content, for telling formats apart.
     pub head: String,
+    pub is_tar: bool,
+    line_ending: u8,
     reader: BufReader<Peeked>,
     file_bytes: Arc<AtomicU64>,
     record_bytes: usize,
@@ -37,6 +37,9 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    /// The most bytes in one record or line: over twenty times PubMed's largest record.
+    pub const RECORD_LIMIT: usize = 64 << 20;
+
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_parts(&[path.to_owned()])
     }
@@ -49,14 +52,22 @@ impl Input {
             let file = Counted { file: File::open(path).at(path)?, bytes: file_bytes.clone() };
             stream = Box::new(stream.chain(decompress(Box::new(file)).at(path)?));
         }
-        let stream = Box::new(Expanded { stream, bytes: 0, file_bytes: file_bytes.clone() });
-        let path = paths[0].clone();
+        Self::new(paths[0].clone(), Box::new(Expanded { stream, bytes: 0, file_bytes: file_bytes.clone() }), file_bytes)
+    }
+
+    /// A file from within an archive. `path` only names it in messages.
+    pub fn of_bytes(path: PathBuf, bytes: Vec<u8>) -> Result<Self> {
+        Self::new(path, Box::new(Cursor::new(bytes)), Arc::default())
+    }
+
+    fn new(path: PathBuf, stream: Stream, file_bytes: Arc<AtomicU64>) -> Result<Self> {
         let (head, stream) = decode(stream).and_then(|stream| peek(stream, HEAD_BYTES)).at(&path)?;
-        let reader = BufReader::with_capacity(1 << 16, stream);
         Ok(Self {
             path,
+            is_tar: head.get(257..262) == Some(b"ustar") && head[..100].contains(&0),
+            line_ending: if head.contains(&b'\n') || !head.contains(&b'\r') { b'\n' } else { b'\r' },
             head: String::from_utf8_lossy(&head).into_owned(),
-            reader,
+            reader: BufReader::with_capacity(1 << 16, stream),
             file_bytes,
             record_bytes: 0,
             line: 0,
@@ -64,12 +75,21 @@ impl Input {
         })
     }
 
+    pub fn too_long() -> String {
+        format!("one record is longer than the limit of {} MiB", Self::RECORD_LIMIT >> 20)
+    }
+
+    /// The number of the line last read.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
     /// How much of the file on disk has been read, give or take a decompressor's buffer.
     pub fn file_bytes(&self) -> u64 {
         self.file_bytes.load(Ordering::Relaxed)
     }
 
-    /// Starts counting towards [`RECORD_LIMIT`] again.
+    /// Starts counting towards [`Self::RECORD_LIMIT`] again.
     pub fn start_record(&mut self) {
         self.record_bytes = 0;
     }
@@ -79,8 +99,7 @@ impl Input {
         line.clear();
         self.start_record();
         self.line += 1;
-        let ending = if self.head.contains('\n') || !self.head.contains('\r') { b'\n' } else { b'\r' };
-        let length = self.read_until(ending, line).map_err(|error| self.error(error))?;
+        let length = self.read_until(self.line_ending, line).map_err(|error| self.error(error))?;
         line.pop_if(|last| *last == b'\n');
         line.pop_if(|last| *last == b'\r');
         Ok(length > 0)
@@ -101,19 +120,20 @@ impl Input {
         Error::line(&self.path, self.line, cause)
     }
 
-    /// The line that holds a byte of the decoded content. It reads the file again, so that
+    /// An error at a byte of the decoded content. It reads the file again, so that
     /// parsers need not count lines while all goes well.
-    pub fn line_at(path: &Path, byte: u64) -> u64 {
+    pub fn error_at(&self, byte: u64, cause: impl std::fmt::Display) -> Error {
+        let Ok(input) = Self::open(&self.path) else {
+            return Error::file(&self.path, format_args!("byte {byte}: {cause}"));
+        };
         let mut line = 1;
-        if let Ok(input) = Self::open(path) {
-            let mut reader = input.reader.take(byte);
-            while let Ok(buffer @ [_, ..]) = reader.fill_buf() {
-                let length = buffer.len();
-                line += memchr::memchr_iter(b'\n', buffer).count() as u64;
-                reader.consume(length);
-            }
+        let mut reader = input.reader.take(byte);
+        while let Ok(buffer @ [_, ..]) = reader.fill_buf() {
+            let length = buffer.len();
+            line += memchr::memchr_iter(b'\n', buffer).count() as u64;
+            reader.consume(length);
         }
-        line
+        Error::line(&self.path, line, cause)
     }
 }
 
@@ -128,8 +148,8 @@ impl Read for Input {
 impl BufRead for Input {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.record_bytes > RECORD_LIMIT {
-            return Err(io::Error::other(format!("one record is longer than the limit of {} MiB", RECORD_LIMIT >> 20)));
+        if self.record_bytes > Self::RECORD_LIMIT {
+            return Err(io::Error::other(Self::too_long()));
         }
         self.reader.fill_buf()
     }
@@ -163,7 +183,7 @@ struct Expanded {
 
 impl Read for Expanded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.bytes > 2 * RECORD_LIMIT as u64 + EXPANSION_LIMIT * self.file_bytes.load(Ordering::Relaxed) {
+        if self.bytes > 2 * Input::RECORD_LIMIT as u64 + EXPANSION_LIMIT * self.file_bytes.load(Ordering::Relaxed) {
             return Err(io::Error::other(format!(
                 "it expands to more than the limit of {EXPANSION_LIMIT} times its size"
             )));
@@ -197,7 +217,7 @@ fn decompress(stream: Stream) -> io::Result<Stream> {
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             Ok(Box::new(Decompressed(zstd::Decoder::new(stream)?, "zstd")))
         }
-        [b'P', b'K', 3, 4] => unsupported("a zip archive"),
+        [b'P', b'K', 3, 4] => unsupported("a zip archive, and no .xlsx spreadsheet"),
         [b'B', b'Z', b'h', b'1'..=b'9'] => unsupported("bzip2 data"),
         [0xfd, b'7', b'z', b'X'] => unsupported("xz data"),
         _ => Ok(Box::new(stream)),
@@ -206,11 +226,23 @@ fn decompress(stream: Stream) -> io::Result<Stream> {
 
 fn decode(stream: Stream) -> io::Result<Stream> {
     let (head, stream) = peek(stream, 200)?;
-    let encoding = Encoding::for_bom(&head).map(|(encoding, _)| encoding).or_else(|| declared_encoding(&head));
+    let encoding = Encoding::for_bom(&head)
+        .map(|(encoding, _)| encoding)
+        .or_else(|| unmarked_utf16(&head))
+        .or_else(|| declared_encoding(&head));
     let Some(encoding) = encoding else { return Ok(Box::new(stream)) };
     let explicit = (encoding != encoding_rs::UTF_8).then_some(encoding);
     let mut builder = DecodeReaderBytesBuilder::new();
     Ok(Box::new(builder.encoding(explicit).utf8_passthru(true).strip_bom(true).build(stream)))
+}
+
+/// UTF-16 without a byte order mark shows by the zero in every other byte.
+fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
+    let [even, odd] = [0, 1].map(|first| head.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count());
+    let is_most = |zeros: usize| 3 * zeros > head.len();
+    (even == 0 && is_most(odd))
+        .then_some(encoding_rs::UTF_16LE)
+        .or((odd == 0 && is_most(even)).then_some(encoding_rs::UTF_16BE))
 }
 
 /// The encoding that an XML declaration names, unless it is UTF-8.

@@ -1,4 +1,4 @@
-//! The id and version that every table of a shard starts with.
+//! The id, version and source that every table of a shard starts with.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,78 +8,116 @@ use arrow_array::types::Int32Type;
 use arrow_array::{ArrayRef, BooleanArray, Int32Array, RecordBatch, StringArray};
 use foldhash::{HashMap, HashSet};
 
-use super::table;
+use super::{schema, table};
 use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct KeyRef<'a> {
+    pub id: &'a str,
+    pub version: i32,
+    pub source: &'a str,
+}
 
 /// One record of an input, without its content.
 #[derive(Clone)]
 pub(crate) struct Key {
     pub id: String,
     pub version: i32,
+    pub source: Arc<str>,
     pub deleted: bool,
 }
 
-/// The ids of each version.
+impl Key {
+    pub fn get(&self) -> KeyRef<'_> {
+        KeyRef { id: &self.id, version: self.version, source: &self.source }
+    }
+}
+
+/// The ids of each source and version.
 #[derive(Clone, Default)]
-pub(crate) struct KeySet(HashMap<i32, HashSet<String>>);
+pub(crate) struct KeySet(HashMap<String, HashMap<i32, HashSet<String>>>);
 
 impl KeySet {
-    pub fn insert(&mut self, id: &str, version: i32) {
-        self.0.entry(version).or_default().insert(id.to_owned());
+    /// Whether it is new.
+    pub fn insert(&mut self, KeyRef { id, version, source }: KeyRef) -> bool {
+        if !self.0.contains_key(source) {
+            self.0.insert(source.to_owned(), HashMap::default());
+        }
+        self.0.get_mut(source).is_some_and(|versions| versions.entry(version).or_default().insert(id.to_owned()))
     }
 
-    pub fn contains(&self, id: &str, version: i32) -> bool {
-        self.0.get(&version).is_some_and(|ids| ids.contains(id))
+    pub fn contains(&self, KeyRef { id, version, source }: KeyRef) -> bool {
+        self.0.get(source).and_then(|versions| versions.get(&version)).is_some_and(|ids| ids.contains(id))
     }
 
     /// Whether it was there.
-    pub fn remove(&mut self, id: &str, version: i32) -> bool {
-        self.0.get_mut(&version).is_some_and(|ids| ids.remove(id))
+    pub fn remove(&mut self, KeyRef { id, version, source }: KeyRef) -> bool {
+        self.0.get_mut(source).and_then(|versions| versions.get_mut(&version)).is_some_and(|ids| ids.remove(id))
+    }
+
+    /// The keys of a table's rows.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut set = Self::default();
+        visit(path, |key, _| _ = set.insert(key)).map(|()| set)
     }
 }
 
 impl<'a> FromIterator<&'a Key> for KeySet {
     fn from_iter<I: IntoIterator<Item = &'a Key>>(keys: I) -> Self {
         let mut set = Self::default();
-        keys.into_iter().for_each(|key| set.insert(&key.id, key.version));
+        keys.into_iter().for_each(|key| _ = set.insert(key.get()));
         set
     }
 }
 
 /// `doc_id`, `version` and `source`.
-pub(crate) fn key_columns<'a>(keys: impl Iterator<Item = (&'a str, i32)> + Clone, source: &str) -> Vec<ArrayRef> {
-    let versions: Int32Array = keys.clone().map(|(_, version)| version).collect();
-    let sources = StringArray::new_repeated(source, versions.len());
-    vec![Arc::new(keys.map(|(id, _)| Some(id)).collect::<StringArray>()), Arc::new(versions), Arc::new(sources)]
+pub(crate) fn key_columns<'a>(keys: impl Iterator<Item = KeyRef<'a>>) -> Vec<ArrayRef> {
+    let keys: Vec<_> = keys.collect();
+    vec![
+        Arc::new(StringArray::from_iter_values(keys.iter().map(|key| key.id))),
+        Arc::new(Int32Array::from_iter_values(keys.iter().map(|key| key.version))),
+        Arc::new(StringArray::from_iter_values(keys.iter().map(|key| key.source))),
+    ]
 }
 
 /// The columns of `keys/`.
-pub(crate) fn columns(keys: &[Key], source: &str) -> Vec<ArrayRef> {
-    let mut columns = key_columns(keys.iter().map(|key| (key.id.as_str(), key.version)), source);
+pub(crate) fn columns(keys: &[Key]) -> Vec<ArrayRef> {
+    let mut columns = key_columns(keys.iter().map(Key::get));
     columns.push(Arc::new(keys.iter().map(|key| Some(key.deleted)).collect::<BooleanArray>()));
     columns
 }
 
-pub(crate) fn at(batch: &RecordBatch, row: usize) -> (&str, i32) {
-    (batch.column(0).as_string::<i32>().value(row), batch.column(1).as_primitive::<Int32Type>().value(row))
+pub(crate) fn at(batch: &RecordBatch, row: usize) -> KeyRef<'_> {
+    let text = |column: usize| batch.column(column).as_string::<i32>().value(row);
+    KeyRef { id: text(0), version: batch.column(1).as_primitive::<Int32Type>().value(row), source: text(2) }
 }
 
-/// Visits each row of a table with its id, its version, and whether it is a deletion.
-pub(crate) fn visit(path: &Path, mut visit: impl FnMut(&str, i32, bool)) -> Result<()> {
-    for batch in table::read_columns(path, &["doc_id", "version", "deleted"])? {
+/// Visits each row of a table with its key, and whether it is a deletion.
+pub(crate) fn visit(path: &Path, mut visit: impl FnMut(KeyRef, bool)) -> Result<()> {
+    for batch in table::read_columns(path, &["doc_id", "version", "source", "deleted"])? {
         let batch = batch?;
-        let ids = batch.column_by_name("doc_id").and_then(|ids| ids.as_string_opt::<i32>());
-        let versions = batch.column_by_name("version").and_then(|versions| versions.as_primitive_opt::<Int32Type>());
-        let (ids, versions) = ids.zip(versions).ok_or_else(|| Error::file(path, "it has no ids and versions"))?;
+        if !batch.schema().fields().starts_with(schema::superseded().fields()) {
+            return Err(Error::file(path, "its columns are not the ones that syngen-pipeline writes"));
+        }
+        let ([ids, sources], versions) =
+            ([0, 2].map(|at| batch.column(at).as_string::<i32>()), batch.column(1).as_primitive::<Int32Type>());
         let deleted = batch.column_by_name("deleted").and_then(|deleted| deleted.as_boolean_opt());
         for row in 0..batch.num_rows() {
-            visit(ids.value(row), versions.value(row), deleted.is_some_and(|deleted| deleted.value(row)));
+            let key = KeyRef { id: ids.value(row), version: versions.value(row), source: sources.value(row) };
+            visit(key, deleted.is_some_and(|deleted| deleted.value(row)));
         }
     }
     Ok(())
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Key>> {
-    let mut keys = Vec::new();
-    visit(path, |id, version, deleted| keys.push(Key { id: id.to_owned(), version, deleted })).map(|()| keys)
+    let mut keys = Vec::<Key>::new();
+    visit(path, |KeyRef { id, version, source }, deleted| {
+        let source = keys
+            .last()
+            .filter(|last| *last.source == *source)
+            .map_or_else(|| source.into(), |last| last.source.clone());
+        keys.push(Key { id: id.to_owned(), version, source, deleted });
+    })?;
+    Ok(keys)
 }

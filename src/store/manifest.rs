@@ -75,6 +75,9 @@ impl Digest {
 pub(crate) struct Manifest {
     pub format_version: u32,
     pub source: String,
+    /// For a group of small files: their sources.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
     /// Whether its records revise those of other PubMed files, and are revised by them.
     pub is_pubmed: bool,
     pub commit: Fingerprint,

@@ -13,6 +13,8 @@ pub(crate) mod rows;
 pub(crate) mod schema;
 mod shard;
 pub(crate) mod table;
+pub(crate) mod tabular;
+pub(crate) mod xml;
 
 pub(crate) use fingerprint::{FileHashes, Fingerprint};
 pub(crate) use input::Input;

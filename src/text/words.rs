@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 /// Words that may stand inside a name (`carcinoma of the lung`) but not at either end.
 const FUNCTION_WORDS: &str = "a an the of and or in on at to for with without by from as not no non \
@@ -15,25 +15,24 @@ const CLAUSE_WORDS: &str = "is are was were be been being am has have had having
     whom whose what when where why how while whereas whether because although though however therefore thus \
     hence but nor if then there here since until either neither among including versus vs respectively";
 
-static FUNCTION: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| FUNCTION_WORDS.split(' ').chain(CLAUSE_WORDS.split(' ')).collect());
-static CLAUSE: LazyLock<HashSet<&str>> = LazyLock::new(|| CLAUSE_WORDS.split(' ').collect());
+/// Whether each is a clause word.
+static CLASSES: LazyLock<HashMap<u128, bool>> = LazyLock::new(|| {
+    let of = |words: &'static str, is_clause| words.split(' ').filter_map(move |word| Some((packed(word)?, is_clause)));
+    of(FUNCTION_WORDS, false).chain(of(CLAUSE_WORDS, true)).collect()
+});
 
 /// True for `the` and `The`, and for clause words. `WAS` and `A` may be names or parts of names.
 pub(crate) fn is_function_word(word: &str) -> bool {
-    contains(&FUNCTION, word)
+    packed(word).is_some_and(|word| CLASSES.contains_key(&word))
 }
 
 pub(crate) fn is_clause_word(word: &str) -> bool {
-    contains(&CLAUSE, word)
+    packed(word).is_some_and(|word| CLASSES.get(&word) == Some(&true))
 }
 
-fn contains(set: &HashSet<&str>, word: &str) -> bool {
-    let mut buffer = [0; 12];
-    let Some(copy) = buffer.get_mut(..word.len()) else { return false };
-    copy.copy_from_slice(word.as_bytes());
-    if copy.len() > 1 {
-        copy[0].make_ascii_lowercase();
-    }
-    str::from_utf8(copy).is_ok_and(|word| set.contains(word))
+/// The bytes as one number, the first in lower case. `None` for a word longer than any here.
+fn packed(word: &str) -> Option<u128> {
+    let (&first, rest) = word.as_bytes().split_first().filter(|(_, rest)| rest.len() < 12)?;
+    let first = if rest.is_empty() { first } else { first.to_ascii_lowercase() };
+    Some(rest.iter().fold(u128::from(first), |packed, &byte| packed << 8 | u128::from(byte)))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow_array::StringArray;
 use arrow_array::cast::AsArray;
 
-use crate::corpus::{CorpusFile, Record};
+use crate::corpus::{Columns, CorpusFile, Record};
 use crate::error::{Error, Result};
 use crate::progress::{self, Bar};
 use crate::store::table::{self, TableWriter};
@@ -20,7 +20,13 @@ const ENOUGH_FILES: usize = 12;
 type Drawn = BTreeMap<[u8; 32], String>;
 
 /// With `skips_bad_files`, a file that cannot be read is left out whole.
-pub(crate) fn draw(files: &[CorpusFile], size: usize, seed: u64, skips_bad_files: bool) -> Result<Vec<String>> {
+pub(crate) fn draw(
+    files: &[CorpusFile],
+    columns: &Columns,
+    size: usize,
+    seed: u64,
+    skips_bad_files: bool,
+) -> Result<Vec<String>> {
     // The files are read in strides, so that the first few are spread over the whole corpus.
     let stride = files.len().div_ceil(ENOUGH_FILES);
     let order = (0..stride).flat_map(|first| (first..files.len()).step_by(stride));
@@ -30,12 +36,12 @@ pub(crate) fn draw(files: &[CorpusFile], size: usize, seed: u64, skips_bad_files
         if count >= ENOUGH_FILES && drawn.len() == size {
             break;
         }
-        match draw_from(&files[position], size, seed) {
+        match draw_from(&files[position], columns, size, seed) {
             Ok(more) => more.into_iter().for_each(|(hash, text)| keep(&mut drawn, size, hash, text)),
             Err(error) if skips_bad_files => progress::warn(format_args!("left out of the training text: {error}")),
             Err(error) => return Err(error),
         }
-        bar.advance(1);
+        bar.advance(u64::from(count < ENOUGH_FILES));
     }
     if drawn.is_empty() {
         return Err(Error::Failed("there is no text to learn from: no corpus file holds a readable document".into()));
@@ -43,8 +49,8 @@ pub(crate) fn draw(files: &[CorpusFile], size: usize, seed: u64, skips_bad_files
     Ok(drawn.into_values().collect())
 }
 
-fn draw_from(file: &CorpusFile, size: usize, seed: u64) -> Result<Drawn> {
-    let (mut reader, mut drawn) = (file.open()?, Drawn::new());
+fn draw_from(file: &CorpusFile, columns: &Columns, size: usize, seed: u64) -> Result<Drawn> {
+    let (mut reader, mut drawn) = (file.open(columns)?, Drawn::new());
     while let Some(record) = reader.next_record()? {
         if let Record::Document(document) = record
             && !document.text.trim().is_empty()

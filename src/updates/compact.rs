@@ -16,8 +16,7 @@ pub(crate) fn compact(output: &Output, audit: &mut Audit) -> Result<u64> {
     let [documents, mentions] = tables.map(|table| {
         crate::stop::check()?;
         writer.copy(table, &output.shard(table, &audit.manifest.shard()), |batch, row| {
-            let (id, version) = keys::at(batch, row);
-            !dropped.contains(id, version)
+            !dropped.contains(keys::at(batch, row))
         })
     });
     let counts = &mut writer.manifest.counts;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Sequence, rank};
 use crate::error::{Error, Result};
-use crate::store::keys::{self, Key, KeySet};
+use crate::store::keys::{self, Key, KeyRef, KeySet};
 use crate::store::{Digest, Manifest, Output, ShardTable};
 
 /// A record or a deletion. Sorted, each id's versions and each version's events are in order.
@@ -41,9 +41,12 @@ fn current_rows(output: &Output, shards: &[Manifest], replacing_year: u8) -> Res
     for at in order {
         crate::stop::check()?;
         starts[at] = Some(events.len());
-        keys::visit(&output.shard(ShardTable::Keys, &shards[at].shard()), |id, version, is_deletion| {
-            events.push(Event { id: number(id), version, place: 2 * events.len() as u32 + u32::from(is_deletion) });
-        })?;
+        keys::visit(
+            &output.shard(ShardTable::Keys, &shards[at].shard()),
+            |KeyRef { id, version, .. }, is_deletion| {
+                events.push(Event { id: number(id), version, place: 2 * events.len() as u32 + u32::from(is_deletion) });
+            },
+        )?;
     }
     events.par_sort_unstable();
     let mut is_current = vec![false; events.len()];
@@ -83,19 +86,12 @@ fn audit(output: &Output, manifest: Manifest, current: Option<Vec<bool>>) -> Res
     let Some(current) = current.filter(|current| Digest::of(current) != manifest.holds) else {
         return Ok(Audit { manifest, difference: None });
     };
-    let mut documents = held_keys(output, &manifest.shard())?;
+    let mut documents = KeySet::read(&output.shard(ShardTable::Documents, &manifest.shard()))?;
     let keys = keys::read(&output.shard(ShardTable::Keys, &manifest.shard()))?;
     // Of the records with one key, a shard only ever holds the last.
-    let mut held: Vec<_> =
-        keys.iter().rev().map(|key| !key.deleted && documents.remove(&key.id, key.version)).collect();
+    let mut held: Vec<_> = keys.iter().rev().map(|key| !key.deleted && documents.remove(key.get())).collect();
     held.reverse();
     Ok(Audit { manifest, difference: Some(Difference { current, held }) })
-}
-
-pub(crate) fn held_keys(output: &Output, shard: &str) -> Result<KeySet> {
-    let mut held = KeySet::default();
-    keys::visit(&output.shard(ShardTable::Documents, shard), |id, version, _| held.insert(id, version))?;
-    Ok(held)
 }
 
 impl Audit {

@@ -97,7 +97,7 @@ impl Ledger {
             if !path(output, &entry.list()).exists() {
                 crate::stop::check()?;
                 let mut writer = TableWriter::create(&path(output, &entry.list()), schema::keys(), &[])?;
-                writer.write(keys::columns(&audit.visible(output)?, &entry.source))?;
+                writer.write(keys::columns(&audit.visible(output)?))?;
                 writer.commit()?;
             }
         }
@@ -148,14 +148,14 @@ impl Log<'_> {
             let is_in =
                 |ids: &[u64], entry: &Entry, key: &Key| entry.is_pubmed && ids.binary_search(&number(&key.id)).is_ok();
             if let Some(old) = old {
-                self.write("deleted", old, gone.iter().filter(|key| !is_in(&entered, old, key)))?;
+                self.write("deleted", gone.iter().filter(|key| !is_in(&entered, old, key)))?;
             }
             let Some(new) = new else { continue };
-            self.write("added", new, come.iter().filter(|key| !is_in(&left, new, key)))?;
-            self.write("revised", new, come.iter().filter(|key| is_in(&left, new, key)))?;
+            self.write("added", come.iter().filter(|key| !is_in(&left, new, key)))?;
+            self.write("revised", come.iter().filter(|key| is_in(&left, new, key)))?;
             if let Some(old) = old.filter(|old| old.fingerprints != new.fingerprints) {
                 let change = if old.fingerprints.input == new.fingerprints.input { "re-annotated" } else { "revised" };
-                self.write(change, new, stayed.iter())?;
+                self.write(change, stayed.iter())?;
             }
         }
         Ok(())
@@ -168,18 +168,13 @@ impl Log<'_> {
             entries.map(|entry| entry.map_or(Ok(Vec::new()), |entry| keys::read(&path(self.output, &entry.list()))));
         let (mut gone, new) = (old?, new?);
         let mut old: KeySet = gone.iter().collect();
-        let (stayed, come) = new.into_iter().partition(|key| old.remove(&key.id, key.version));
-        gone.retain(|key| old.contains(&key.id, key.version));
+        let (stayed, come) = new.into_iter().partition(|key| old.remove(key.get()));
+        gone.retain(|key| old.contains(key.get()));
         Ok([gone, stayed, come])
     }
 
-    fn write<'k>(
-        &mut self,
-        change: &'static str,
-        entry: &Entry,
-        keys: impl Iterator<Item = &'k Key> + Clone,
-    ) -> Result<()> {
-        let mut columns = key_columns(keys.map(|key| (key.id.as_str(), key.version)), &entry.source);
+    fn write<'k>(&mut self, change: &'static str, keys: impl Iterator<Item = &'k Key>) -> Result<()> {
+        let mut columns = key_columns(keys.map(Key::get));
         let count = columns[0].len();
         if count == 0 {
             return Ok(());

@@ -8,7 +8,7 @@ mod order;
 mod views;
 
 pub(crate) use compact::compact;
-pub(crate) use current::{Audit, audit_all, held_keys};
+pub(crate) use current::{Audit, audit_all};
 pub(crate) use ledger::{Changes, Ledger};
 pub(crate) use order::{Sequence, gaps, rank, replacing_year};
-pub(crate) use views::{superseded_keys, write_views};
+pub(crate) use views::{Current, write_views};

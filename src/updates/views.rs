@@ -1,11 +1,10 @@
 //! `superseded.parquet` lists the rows that wait for compaction, and `views.sql` hides them.
 
-use foldhash::HashMap;
-
 use super::Audit;
-use crate::error::{AtPath, Result};
-use crate::store::keys::{self, KeySet, key_columns};
-use crate::store::table::{self, TableWriter};
+use crate::error::{AtPath, Error, Result};
+use crate::store::keys::{Key, KeySet, key_columns};
+use crate::store::rows::{self, DocumentRow, Mention};
+use crate::store::table::TableWriter;
 use crate::store::{Fingerprint, Output, atomic, schema};
 
 /// Returns how many there are. `shards` stands for the state that they were found in.
@@ -14,25 +13,42 @@ pub(super) fn write_superseded(output: &Output, audits: &[Audit], shards: &Finge
         (TableWriter::create(&output.superseded(), schema::superseded(), &[("shards", shards)])?, 0);
     for audit in audits {
         let keys = audit.superseded(output)?;
-        writer.write(key_columns(keys.iter().map(|key| (key.id.as_str(), key.version)), &audit.manifest.source))?;
+        writer.write(key_columns(keys.iter().map(Key::get)))?;
         count += keys.len() as u64;
     }
     writer.commit().map(|()| count)
 }
 
-/// By source.
-pub(crate) fn superseded_keys(output: &Output) -> Result<HashMap<String, KeySet>> {
-    let mut sets: HashMap<String, KeySet> = HashMap::default();
-    if output.superseded().exists() {
-        for batch in table::read(&output.superseded(), &schema::superseded())? {
-            let batch = batch?;
-            for row in 0..batch.num_rows() {
-                let (id, version) = keys::at(&batch, row);
-                sets.entry(table::text(&batch, "source").value(row).to_owned()).or_default().insert(id, version);
-            }
+/// Finished output as `views.sql` shows it.
+pub(crate) struct Current<'a> {
+    output: &'a Output,
+    /// Never empty.
+    pub shards: Vec<String>,
+    pub superseded: KeySet,
+}
+
+impl<'a> Current<'a> {
+    pub fn open(output: &'a Output) -> Result<Self> {
+        let shards = Vec::from_iter(output.committed_shards());
+        if shards.is_empty() {
+            return Err(Error::file(&output.root, "there is no shard yet: `run` writes them"));
         }
+        let superseded =
+            if output.superseded().exists() { KeySet::read(&output.superseded())? } else { KeySet::default() };
+        Ok(Self { output, shards, superseded })
     }
-    Ok(sets)
+
+    /// See [`rows::visit`].
+    pub fn visit(
+        &self,
+        shard: &str,
+        with_text: bool,
+        mut visit: impl FnMut(&DocumentRow, &[Mention]) -> Result<bool>,
+    ) -> Result<()> {
+        rows::visit(self.output, shard, with_text, |document, mentions| {
+            if self.superseded.contains(document.key) { Ok(true) } else { visit(document, mentions) }
+        })
+    }
 }
 
 pub(crate) fn write_views(output: &Output) -> Result<()> {

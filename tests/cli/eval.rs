@@ -48,7 +48,7 @@ fn linking_errors_and_unseen_mentions_are_reported() {
         project.call("eval", &[&["--gold", "gold.txt", "--json"], more].concat()).json()["results"][0].take()
     };
     assert_eq!(result(&[])["linking"]["correct"], 0);
-    let result = result(&["--alt-ids", "alt.tsv"]);
+    let result = result(&["--alt-ids", "alt.tsv", "annotate.link_threshold=0.5"]);
     assert_eq!(result["linking"]["f1"], 50.0);
     assert_eq!(result["recall_outside_dictionary"], json!({"percent": 0.0, "correct": 0, "total": 1}));
     assert_eq!(result["linking_of_gold_spans"]["percent"], 100.0);

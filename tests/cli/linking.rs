@@ -77,7 +77,7 @@ fn a_block_list_annotates_again_without_retraining() {
     let settings = ["annotate.max_words=1", "annotate.link_threshold=0.01", "entities.disease.block_files=block.txt"];
     project.write("block.txt", "# nothing yet\n");
     project.run(&settings).ok();
-    assert!(project.mentions(&["mention", "concept_id"])[1].starts_with("pancreitis|D:"));
+    assert_eq!(project.mentions(&["mention", "concept_id"]), ["colitis|D:1", "pancreitis|null"], "no name is like it");
     project.write("block.txt", "\u{feff}Colitis\r\n\r\nPANCREITIS\r\n");
     project.run(&settings).ok();
     assert_eq!(project.stages(), ["annotate", "compact"]);

@@ -1,10 +1,13 @@
 //! Runs the real binary in scratch folders. One test binary, so that it links once.
 
+mod commands;
 mod corpus;
 mod crashes;
+mod dictionaries;
 mod distilled;
 mod download;
 mod eval;
+mod formats;
 mod hub;
 mod joint;
 mod linking;

@@ -214,6 +214,18 @@ pub fn shift_offsets(path: &Path) -> std::io::Result<()> {
     Ok(writer.close().map(drop)?)
 }
 
+/// One text as editors and spreadsheets save it.
+pub fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
+    let windows = text.replace('\n', "\r\n");
+    vec![
+        ("UTF-8", text.into()),
+        ("a byte order mark and CRLF", format!("\u{feff}{windows}").into()),
+        ("UTF-16", format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("UTF-16 without a mark", text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(&windows).0.into()),
+    ]
+}
+
 pub fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(content.as_ref()).unwrap();

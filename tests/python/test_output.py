@@ -22,7 +22,13 @@ def trained(tmp_path_factory):
     settings = {
         "corpus": product.data("pubmed/baseline/pubmed20n1015.xml.gz"),
         "entities": {kind: {"dictionary": {"path": umls, "preset": kind}} for kind in ("disease", "chemical")},
-        "train": {"negatives": {"count": 4000}, "syngen": {"steps": 60}},
+        "train": {
+            "negatives": {"count": 4000},
+            "syngen": {"steps": 60},
+            "joint": {"sentences": 1000, "epochs": 1},
+            "distilled": {"sentences": 2000, "epochs": 8},
+        },
+        "annotate.threshold": 0.3,
     }
     product.run(output, settings)
     return output

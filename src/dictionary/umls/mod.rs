@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use polars::prelude::{Column, DataFrame, DataFrameJoinOps, JoinArgs, JoinType, PolarsResult};
 
-use super::{DictionarySource, Entry, Reader};
+use super::{DictionarySource, Emit, Entry};
 use crate::error::{AtPath, Result};
 use crate::progress;
 use rrf::Table;
@@ -66,14 +66,12 @@ impl<'a> UmlsReader<'a> {
             && (settings.sources.is_empty() || has(&settings.sources, source))
             && (settings.keep_suppressed || suppress == "N")
     }
-}
 
-impl Reader for UmlsReader<'_> {
-    fn files(&self) -> Vec<PathBuf> {
+    pub fn files(&self) -> Vec<PathBuf> {
         self.types.iter().chain([&self.names]).flat_map(|table| table.parts.clone()).collect()
     }
 
-    fn read(&self, emit: &mut dyn FnMut(Entry)) -> Result<()> {
+    pub fn read(&self, emit: Emit) -> Result<()> {
         let (wanted, last_typed) = self.read_types()?;
         let ids = self.settings.ids_from.as_ref().map(|source| SourceIds::read(&self.names, source)).transpose()?;
         let mut flush = |entries: &mut Vec<Entry>| {

@@ -12,11 +12,12 @@ use super::dense::{self, ROWS};
 use super::{ATTACHED, LAYERS, LENGTHS, PARTS, Passage, WIDTH, words};
 use crate::error::{AtPath, Error, Result};
 use crate::model::Tokenizer;
+use crate::model::kernels::simd::add_scaled;
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter};
 use crate::text::shape;
 
 const FILE: &str = "student.safetensors";
-const CACHED_WORDS: usize = 1 << 15;
+const CACHED_WORDS: usize = 1 << 16;
 /// A long passage is read in overlapping blocks of about this many words, which stay in the processor's cache.
 const BLOCK: usize = 384;
 const LAYER_SIZE: usize = (3 * WIDTH + 1) * WIDTH;
@@ -133,12 +134,15 @@ impl Student {
         found
     }
 
+    #[inline(always)]
     fn word_vector(&self, word: &str) -> Vector {
         let Tables { pieces, grams, marks, .. } = &self.tables;
         let mut vector = rows(marks)[shape(word)];
-        let pieces = words::pieces(word, &self.tokenizer).map(|(row, weight)| (&rows(pieces)[row], weight));
-        for (row, weight) in pieces.chain(words::grams(word).map(|(row, weight)| (&rows(grams)[row], weight))) {
-            vector.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
+        for (row, weight) in words::pieces(word, &self.tokenizer) {
+            add_scaled(&mut vector, weight, &rows(pieces)[row]);
+        }
+        for (row, weight) in words::grams(word) {
+            add_scaled(&mut vector, weight, &rows(grams)[row]);
         }
         vector
     }

@@ -14,18 +14,22 @@ fn ending(word: &str) -> &str {
 /// Rows of the encoder's vocabulary, and their weights.
 pub(super) fn pieces(word: &str, tokenizer: &Tokenizer) -> impl Iterator<Item = (usize, f32)> + use<> {
     let pieces = if word.is_empty() { Vec::new() } else { tokenizer.pieces(ending(word)) };
-    let weight = (pieces.len() as f32).powf(-0.5);
+    let weight = 1.0 / (pieces.len() as f32).sqrt();
     pieces.into_iter().map(move |piece| (piece as usize, weight))
 }
 
 /// Rows of the n-gram table, and their weights.
 pub(super) fn grams(word: &str) -> impl Iterator<Item = (usize, f32)> + use<> {
-    let marked = [b"<", ending(word).to_ascii_lowercase().as_bytes(), b">"].concat();
-    let row = |gram: &[u8]| {
-        let packed = gram.iter().fold(0, |packed, &byte| packed << 8 | u64::from(byte));
-        (packed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - GRAM_ROWS.ilog2())) as usize
-    };
-    let rows: Vec<_> = GRAM_LENGTHS.into_iter().flat_map(|length| marked.windows(length)).map(row).collect();
-    let weight = (rows.len() as f32).powf(-0.5);
-    rows.into_iter().map(move |row| (row, weight))
+    let word = ending(word).as_bytes();
+    let (mut rows, mut count, mut recent) = ([0; GRAM_LENGTHS.len() * MAX_BYTES], 0, u64::from(b'<'));
+    for (before, byte) in (1..).zip(word.iter().map(u8::to_ascii_lowercase).chain([b'>'])) {
+        recent = recent << 8 | u64::from(byte);
+        for length in GRAM_LENGTHS.into_iter().filter(|&length| length <= before + 1) {
+            let gram = recent & ((1 << (8 * length)) - 1);
+            rows[count] = (gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - GRAM_ROWS.ilog2())) as u16;
+            count += 1;
+        }
+    }
+    let weight = 1.0 / (count as f32).sqrt();
+    rows.into_iter().take(count).map(move |row| (usize::from(row), weight))
 }

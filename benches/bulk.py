@@ -1,0 +1,83 @@
+"""Times pipelines/benchmarks/bulk.yaml beside its peers. docs/performance.md explains the tables."""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+import annotators
+import polars as pl
+import product
+
+PIPELINE = product.ROOT / "pipelines/benchmarks/bulk.yaml"
+
+
+def annotate(model: Path, corpus: object, method: str, threads: int, turns: int) -> product.Run:
+    """The median turn of the whole process, from .xml.gz to committed Parquet."""
+    runs = []
+    for _ in range(turns):
+        output = Path(tempfile.mkdtemp())
+        settings = {"corpus": corpus, "model": {"from": model, "method": method}}
+        runs.append(product.run(output, settings, "--threads", str(threads), pipeline=PIPELINE))
+        shutil.rmtree(output)
+    return sorted(runs, key=lambda run: run.seconds)[turns // 2]
+
+
+def rate(run: product.Run) -> float:
+    records: int = run.report["counts"]["records"]
+    return records / run.seconds
+
+
+def peer_rates(model: Path, file: Path) -> dict[str, float]:
+    names = pl.read_parquet(model / "concepts.parquet").select("name", "concept_id").rows()
+    matcher = annotators.phrase_matcher(names)
+    return {
+        "spaCy `PhraseMatcher`": statistics.median(annotators.rate(matcher, file, 3000) for _ in range(3)),
+        "QuickUMLS": annotators.rate(annotators.quickumls(names), file, 150),
+        "Token tagger, ONNX Runtime int8": annotators.rate(annotators.onnx_tagger("model_quantized.onnx"), file, 80),
+        "Token tagger, ONNX Runtime f32": annotators.rate(annotators.onnx_tagger("model.onnx"), file, 40),
+        "Token tagger, PyTorch f32": annotators.rate(annotators.pytorch_tagger(), file, 30),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+", help="PubMed .xml.gz files; speed is measured on the first")
+    parser.add_argument("--model", type=Path, help="default: the pipeline's own, trained if need be")
+    args = parser.parse_args()
+    file, model = args.files[0].resolve(), args.model
+    if model is None:
+        model = product.ROOT / "out/benchmarks/bulk/model"
+        product.run(model.parent, {}, "--until", "train", pipeline=PIPELINE)
+
+    methods = ("distilled", "dictionary")
+    runs = {(method, threads): annotate(model, file, method, threads, 3) for method in methods for threads in (1, 2)}
+    ours = {f"`{method}`": rate(runs[method, 1]) for method in methods}
+    rows = [
+        [name, f"{theirs:,.0f}", *(f"{value / theirs:,.1f}×" for value in ours.values())]
+        for name, theirs in (ours | peer_rates(model, file)).items()
+    ]
+    product.print_table(["One thread", "Abstracts/s", *(f"{method} is" for method in ours)], rows)
+
+    rows = []
+    for method in methods:
+        one, two = runs[method, 1], runs[method, 2]
+        real, many = (annotate(model, corpus, method, 2, 1) for corpus in (product.data("pubmed"), args.files))
+        rates = [f"{rate(two):,.0f}", f"{rate(two) / rate(one):.2f}×", f"{rate(real):,.0f}"]
+        rows.append([f"`{method}`", *rates, f"{two.peak_megabytes:.0f}", f"{many.peak_megabytes:.0f}"])
+    header = ["Two threads", "Abstracts/s", "Against one thread", "Real files, records/s", "Peak MB, 1 file"]
+    print()
+    product.print_table([*header, f"Peak MB, {len(args.files)} files"], rows)
+
+    reports = [runs[method, 1].report for method in methods]
+    rows = [
+        [f"`{method}`", *(f"{1e6 * s / report['counts']['records']:.0f}" for s in report["step_seconds"].values())]
+        for method, report in zip(methods, reports, strict=True)
+    ]
+    print()
+    product.print_table(["µs for each abstract", *reports[0]["step_seconds"]], rows)
+
+
+if __name__ == "__main__":
+    main()

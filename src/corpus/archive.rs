@@ -1,0 +1,94 @@
+//! Tar archives, such as PubMed Central's packages. Nothing is unpacked to disk.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::{Columns, Reader, Record, format};
+use crate::error::{AtPath, Error, Result};
+use crate::store::Input;
+
+const BLOCK: u64 = 512;
+const ENDINGS: [&str; 5] = [".nxml", ".xml", ".txt", ".json", ".nbib"];
+
+pub(super) struct ArchiveReader {
+    input: Input,
+    member: Option<Box<dyn Reader>>,
+}
+
+impl ArchiveReader {
+    pub fn new(input: Input) -> Self {
+        Self { input, member: None }
+    }
+
+    /// The next file's name, and its content if the name is that of a text. The `tar` crate's entries
+    /// borrow their archive, which a reader cannot keep, so only its headers are used.
+    fn next_file(&mut self) -> io::Result<Option<(String, Option<Vec<u8>>)>> {
+        let mut long_name = None;
+        loop {
+            let mut header = tar::Header::new_old();
+            self.input.start_record();
+            self.input.read_exact(header.as_mut_bytes())?;
+            if header.as_bytes().iter().all(|&byte| byte == 0) {
+                // The checksum of a compressed stream comes at its very end.
+                return io::copy(&mut self.input, &mut io::sink()).map(|_| None);
+            }
+            let (kind, size) = (header.entry_type(), header.entry_size()?);
+            let name: String = long_name.take().unwrap_or_else(|| String::from_utf8_lossy(&header.path_bytes()).into());
+            let is_hidden = name.rsplit('/').next().is_some_and(|file| file.starts_with('.'));
+            let is_text =
+                kind.is_file() && !is_hidden && ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
+            let mut content = Vec::new();
+            if is_text || kind.is_gnu_longname() || kind.is_pax_local_extensions() {
+                self.input.by_ref().take(size).read_to_end(&mut content)?;
+            }
+            for _ in 0..size.div_ceil(BLOCK) - content.len() as u64 / BLOCK {
+                let rest =
+                    BLOCK as usize - if content.len() as u64 == size { content.len() % BLOCK as usize } else { 0 };
+                self.input.start_record();
+                self.input.read_exact(&mut [0; BLOCK as usize][..rest])?;
+            }
+            if kind.is_gnu_longname() {
+                long_name = Some(String::from_utf8_lossy(&content).trim_end_matches('\0').to_owned());
+            } else if kind.is_pax_local_extensions() {
+                let path = tar::PaxExtensions::new(&content).flatten().find(|field| field.key() == Ok("path"));
+                long_name = path.and_then(|field| field.value().ok().map(str::to_owned));
+            } else if kind.is_file() {
+                return Ok(Some((name, is_text.then_some(content))));
+            }
+        }
+    }
+}
+
+impl Reader for ArchiveReader {
+    fn next_record(&mut self) -> Result<Option<Record>> {
+        loop {
+            if let Some(record) = self.member.as_mut().map(|member| member.next_record()).transpose()?.flatten() {
+                return Ok(Some(record));
+            }
+            self.member = None;
+            let file = self.next_file().map_err(|error| format!("the archive is truncated or damaged ({error})"));
+            let Some((name, content)) = file.at(&self.input.path)? else { return Ok(None) };
+            let Some(content) = content else { return Ok(Some(Record::Skipped("not a text"))) };
+            let input = Input::of_bytes(self.input.path.join(name.trim_start_matches('/')), content)?;
+            let (path, is_archive) = (input.path.clone(), input.is_tar);
+            let member =
+                format::read(input, &Columns::default()).ok().filter(|member| !is_archive && !member.is_pubmed());
+            self.member = member;
+            if self.member.is_none() {
+                return unreadable(&path, &self.input.path);
+            }
+        }
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.input.file_bytes()
+    }
+}
+
+fn unreadable(member: &Path, archive: &Path) -> Result<Option<Record>> {
+    let name = member.strip_prefix(archive).unwrap_or(member).display();
+    Err(Error::file(
+        archive,
+        format_args!("{name} is no JATS, BioC or plain text: unpack the archive, and list the files to read"),
+    ))
+}

@@ -1,0 +1,74 @@
+//! Tells corpus formats apart by their content, and opens the right reader.
+
+use std::path::Path;
+
+use super::table::TableReader;
+use super::{Columns, Reader, Record, archive, bioc, jats, json, nbib, pubmed, pubtator, text};
+use crate::error::{Error, Result};
+use crate::store::tabular::{self, Table};
+use crate::store::{Input, xml};
+
+/// Anything could pass for plain text, so only files with these endings do.
+const TEXT_ENDINGS: [&str; 3] = ["txt", "text", "md"];
+const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "tab"];
+
+pub(super) fn open(path: &Path, columns: &Columns) -> Result<Box<dyn Reader>> {
+    if !tabular::is_binary(path) {
+        return read(Input::open(path)?, columns);
+    }
+    match Table::open(path, None, |header| columns.find(header, true).is_some())? {
+        Ok(table) => Ok(Box::new(TableReader::new(table, columns))),
+        Err(first_row) => Err(columns.not_found(path, &first_row)),
+    }
+}
+
+pub(super) fn read(input: Input, columns: &Columns) -> Result<Box<dyn Reader>> {
+    let (head, path) = (input.head.trim_start().to_owned(), input.path.clone());
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let ending = name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit('.').next().unwrap_or_default();
+    let (is_text, root) = (TEXT_ENDINGS.contains(&ending), xml::root_name(&head));
+    let is_json = head.trim_start_matches(|c: char| c == '[' || c.is_whitespace()).starts_with('{');
+    // A note may well have a line that says `Abstract`, but a header is the first line, and has several cells.
+    let first_line = head.lines().next().unwrap_or_default();
+    let titles: Vec<_> = first_line.split(['\t', ',', ';']).map(str::to_owned).collect();
+    let has_header = (first_line.contains('\t') || !first_line.contains(' '))
+        && titles.len() > 1
+        && columns.find(&titles, true).is_some();
+    Ok(match root.as_deref() {
+        _ if input.is_tar => Box::new(archive::ArchiveReader::new(input)),
+        _ if head.is_empty() && !is_text => return Err(Error::file(&path, "the file is empty")),
+        Some("article" | "pmc-articleset") => Box::new(jats::JatsReader::new(input)),
+        Some("collection") => Box::new(bioc::BiocReader::new(input)),
+        _ if head.starts_with('<')
+            && (!is_text || head.starts_with("<?xml") || root.as_ref().is_some_and(|root| root.ends_with("Set"))) =>
+        {
+            Box::new(pubmed::PubmedReader::new(input))
+        }
+        _ if is_json && (!is_text || head.contains("\":")) => Box::new(json::JsonReader::new(input, columns.clone())),
+        _ if nbib::is_nbib(&head) => Box::new(nbib::NbibReader::new(input)),
+        _ if pubtator::is_pubtator(&head) => Box::new(pubtator::PubtatorReader::new(input)),
+        _ if is_text && !has_header => Box::new(Some(text::read(input)?)),
+        _ => match Table::delimited(input, |header| {
+            columns.find(header, true).is_some() && (header.len() > 1 || TABLE_ENDINGS.contains(&ending))
+        })? {
+            Ok(table) => Box::new(TableReader::new(table, columns)),
+            Err(first_row) if TABLE_ENDINGS.contains(&ending) => return Err(columns.not_found(&path, &first_row)),
+            Err(_) => {
+                let start: String = head.chars().take(40).collect();
+                let cause = format!("no known format starts with {start:?}. Plain text needs the ending .txt");
+                return Err(Error::line(&path, 1, cause));
+            }
+        },
+    })
+}
+
+/// A file that is one record.
+impl Reader for Option<Record> {
+    fn next_record(&mut self) -> Result<Option<Record>> {
+        Ok(self.take())
+    }
+
+    fn file_bytes(&self) -> u64 {
+        0
+    }
+}

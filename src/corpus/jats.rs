@@ -1,0 +1,88 @@
+//! Full texts in JATS, as PubMed Central publishes them.
+
+use super::document::Citation;
+use super::{Document, Reader, Record};
+use crate::error::Result;
+use crate::store::Input;
+use crate::store::xml::{Element, Node, Records};
+
+/// Elements whose text is no prose.
+const LEFT_OUT: [&str; 9] = [
+    "table",
+    "tex-math",
+    "disp-formula",
+    "ref-list",
+    "label",
+    "object-id",
+    "graphic",
+    "supplementary-material",
+    "permissions",
+];
+/// Each of these starts a section of the document, and ends the one before.
+const BLOCKS: [&str; 6] = ["p", "title", "sec", "caption", "list-item", "term"];
+
+pub(super) struct JatsReader(Records);
+
+impl JatsReader {
+    pub fn new(input: Input) -> Self {
+        Self(Records::new(input, "article"))
+    }
+}
+
+impl Reader for JatsReader {
+    fn next_record(&mut self) -> Result<Option<Record>> {
+        let Some(article) = self.0.next()? else { return Ok(None) };
+        let first = |path: &str| article.texts(&format!("front/{path}")).next().map(|text| collapse(&text));
+        let id = |kinds: &[&str]| {
+            let ids = article.all("front/article-meta/article-id");
+            ids.iter().find(|id| kinds.contains(&id.attribute("pub-id-type"))).map(|id| id.text().trim().to_owned())
+        };
+        let pmcid = id(&["pmc", "pmcid"]).map(|id| format!("PMC{}", id.trim_start_matches("PMC")));
+        let doc_id = pmcid.or(id(&["pmid"])).or(id(&["doi"])).unwrap_or_else(|| super::stem(&self.0.input().path));
+        let mut document =
+            Document::new(doc_id, 1, &first("article-meta/title-group/article-title").unwrap_or_default());
+        for element in article.all("front/article-meta/abstract") {
+            add(&mut document, element, Document::ABSTRACT);
+        }
+        for node in article.all("body").into_iter().chain(article.all("floats-group")).flat_map(|body| &body.content) {
+            if let Node::Element(element) = node {
+                let title = element.texts("title").next().map(|title| collapse(&title));
+                add(&mut document, element, title.as_deref().unwrap_or("body"));
+            }
+        }
+        document.citation = Some(Citation {
+            year: first("article-meta/pub-date/year").and_then(|year| year.parse().ok()),
+            journal: first("journal-meta/journal-title-group/journal-title").or(first("journal-meta/journal-title")),
+            doi: id(&["doi"]),
+            ..Citation::default()
+        });
+        Ok(Some(Record::Document(Box::new(document))))
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.0.input().file_bytes()
+    }
+}
+
+fn collapse(text: &str) -> String {
+    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn add(document: &mut Document, element: &Element, label: &str) {
+    let mut blocks = vec![String::new()];
+    gather(element, &mut blocks);
+    blocks.iter().for_each(|block| document.append(label, &collapse(block)));
+}
+
+fn gather(element: &Element, blocks: &mut Vec<String>) {
+    let is_block = BLOCKS.contains(&&*element.name);
+    blocks.extend(is_block.then(String::new));
+    for node in element.content.iter().filter(|_| !LEFT_OUT.contains(&&*element.name)) {
+        match node {
+            Node::Text(text) => blocks.last_mut().expect("there is a block").push_str(text),
+            Node::Element(child) if child.name == "break" => blocks.push(String::new()),
+            Node::Element(child) => gather(child, blocks),
+        }
+    }
+    blocks.extend(is_block.then(String::new));
+}

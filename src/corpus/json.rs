@@ -1,0 +1,152 @@
+//! JSON Lines, an array of objects, and BioC's JSON. One record is in memory at a time.
+
+use std::io::BufRead;
+
+use serde_json::{Map, Value};
+
+use super::table::{Columns, NO_TEXT};
+use super::{Reader, Record, bioc};
+use crate::error::{Error, Result};
+use crate::store::Input;
+
+/// The keys under which a BioC collection has its documents.
+const COLLECTIONS: [&[u8]; 2] = [b"\"documents\"", b"\"PubTator3\""];
+
+pub(super) struct JsonReader {
+    input: Input,
+    columns: Columns,
+    is_bioc: bool,
+    /// The closing bracket of each array and collection around the records.
+    around: Vec<u8>,
+    line: u64,
+    count: u64,
+    has_text: bool,
+}
+
+/// Where a scan stands in the JSON's syntax.
+#[derive(Default)]
+struct Scan {
+    record: Vec<u8>,
+    depth: usize,
+    is_in_string: bool,
+    is_escaped: bool,
+}
+
+impl JsonReader {
+    pub fn new(input: Input, columns: Columns) -> Self {
+        let is_bioc = input.head.contains("\"passages\"")
+            || input.head.contains("\"documents\"") && input.head.contains("\"infons\"");
+        Self { input, columns, is_bioc, around: Vec::new(), line: 1, count: 0, has_text: false }
+    }
+
+    /// The bytes of the next object that is a record.
+    fn scan(&mut self) -> Result<Option<Vec<u8>>, String> {
+        let mut scan = Scan::default();
+        self.input.start_record();
+        loop {
+            let buffer = self.input.fill_buf().map_err(|error| error.to_string())?;
+            if buffer.is_empty() {
+                let is_whole = scan.depth == 0 && self.around.is_empty();
+                return if is_whole { Ok(None) } else { Err("the file ends in the middle of a value".into()) };
+            }
+            let (mut used, mut is_done) = (0, false);
+            while used < buffer.len() && !is_done {
+                self.line += u64::from(buffer[used] == b'\n');
+                is_done = scan.take(buffer[used], &mut self.around, self.is_bioc)?;
+                used += 1;
+            }
+            self.input.consume(used);
+            if is_done {
+                return Ok(Some(scan.record));
+            }
+        }
+    }
+
+    fn record(&mut self, object: &Map<String, Value>) -> Option<Record> {
+        let (header, row): (Vec<_>, Vec<_>) = object.iter().map(|(key, value)| (key.clone(), text(value))).unzip();
+        match object.get("passages").and_then(Value::as_array) {
+            Some(passages) => {
+                Some(bioc::from_json(object.get("id").map_or_else(|| self.count.to_string(), text), passages))
+            }
+            None => Some(self.columns.find(&header, false)?.record(&header, &row, self.count)),
+        }
+    }
+}
+
+impl Scan {
+    /// True when the byte ends a record.
+    fn take(&mut self, byte: u8, around: &mut Vec<u8>, is_bioc: bool) -> Result<bool, String> {
+        let is_in_collection = self.depth == 0 && around.last() == Some(&b'}');
+        if self.depth > 0 || byte == b'{' && !self.is_in_string && !is_in_collection {
+            self.record.push(byte);
+        }
+        if self.is_in_string {
+            (self.is_in_string, self.is_escaped) = (self.is_escaped || byte != b'"', !self.is_escaped && byte == b'\\');
+            return Ok(false);
+        }
+        match byte {
+            b'[' if self.depth == 1 && is_bioc && self.follows_collection_key() => {
+                around.extend(b"}]");
+                *self = Self::default();
+            }
+            // What follows a collection's documents is passed over.
+            b'{' | b'[' if is_in_collection => around.push(b'}'),
+            b'}' | b']' if is_in_collection => drop(around.pop()),
+            b'[' if self.depth == 0 => around.push(b']'),
+            b']' if self.depth == 0 && around.pop().is_some() => {}
+            b'{' | b'[' => self.depth += 1,
+            b'}' | b']' if self.depth > 0 => {
+                self.depth -= 1;
+                return Ok(self.depth == 0);
+            }
+            b'"' if self.depth > 0 || is_in_collection => self.is_in_string = true,
+            // Joined files repeat their byte order marks.
+            _ if self.depth > 0 || is_in_collection || b", \t\r\n\xef\xbb\xbf".contains(&byte) => {}
+            _ => return Err(format!("expected an object, but found {:?}", char::from(byte))),
+        }
+        Ok(false)
+    }
+
+    fn follows_collection_key(&self) -> bool {
+        let before = self.record[..self.record.len() - 1].trim_ascii_end().strip_suffix(b":");
+        before.is_some_and(|before| COLLECTIONS.iter().any(|key| before.trim_ascii_end().ends_with(key)))
+    }
+}
+
+fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.trim().to_owned(),
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
+}
+
+impl Reader for JsonReader {
+    fn next_record(&mut self) -> Result<Option<Record>> {
+        let Some(bytes) = self.scan().map_err(|cause| Error::line(&self.input.path, self.line, cause))? else {
+            return if self.has_text || self.count == 0 {
+                Ok(None)
+            } else {
+                Err(self.columns.not_found(&self.input.path, &[]))
+            };
+        };
+        self.count += 1;
+        let object = serde_json::from_str(&self.input.decode_line(&bytes)).map_err(|error| {
+            let first_line = self.line - memchr::memchr_iter(b'\n', &bytes).count() as u64;
+            let cause = error.to_string();
+            Error::line(
+                &self.input.path,
+                first_line + error.line() as u64 - 1,
+                cause.split(" at line").next().unwrap_or_default(),
+            )
+        })?;
+        let record = self.record(&object);
+        self.has_text |= record.is_some();
+        Ok(Some(record.unwrap_or(Record::Skipped(NO_TEXT))))
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.input.file_bytes()
+    }
+}

@@ -1,0 +1,110 @@
+//! Documents from the rows of a table.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::document::Citation;
+use super::{Document, Reader, Record};
+use crate::error::{Error, Result};
+use crate::store::tabular::{Table, column};
+
+pub(super) const NO_TEXT: &str = "no text";
+
+/// Which columns of a table, or keys of a JSON object, make a document.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Columns {
+    /// Default: doc_id, pmid, pubmed_id, id or record_id, or else the row's number.
+    pub id: Option<String>,
+    /// Default: title.
+    pub title: Option<String>,
+    /// Each becomes a section. Default: those of abstract, text, body, content and full_text that are there.
+    pub text: Vec<String>,
+    /// Default: year or publication_year.
+    pub year: Option<String>,
+}
+
+pub(super) struct Positions {
+    id: Option<usize>,
+    title: Option<usize>,
+    text: Vec<usize>,
+    year: Option<usize>,
+}
+
+impl Columns {
+    /// `None` if there is no text, or if a column that was named is missing from a header that `is_whole`.
+    pub(super) fn find(&self, header: &[String], is_whole: bool) -> Option<Positions> {
+        let mut named = self.text.iter().chain(&self.id).chain(&self.title).chain(&self.year);
+        if is_whole && named.any(|title| column(header, &[title]).is_none()) {
+            return None;
+        }
+        let find = |given: &Option<String>, usual: &[&str]| {
+            given.as_ref().map_or_else(|| column(header, usual), |title| column(header, &[title]))
+        };
+        let usual = ["abstract", "text", "body", "content", "full_text"].map(str::to_owned);
+        let text = if self.text.is_empty() { &usual[..] } else { &self.text };
+        let positions = Positions {
+            id: find(&self.id, &["doc_id", "pmid", "pubmed_id", "id", "record_id"]),
+            title: find(&self.title, &["title", "article_title"]),
+            text: text.iter().filter_map(|title| column(header, &[title])).collect(),
+            year: find(&self.year, &["year", "publication_year"]),
+        };
+        (positions.title.is_some() || !positions.text.is_empty()).then_some(positions)
+    }
+
+    pub(super) fn not_found(&self, path: &Path, first_row: &[String]) -> Error {
+        let named: Vec<_> = self.id.iter().chain(&self.title).chain(&self.text).chain(&self.year).cloned().collect();
+        let wanted = if named.is_empty() { "title, abstract or text".to_owned() } else { named.join(" and ") };
+        let found: String = first_row.join(" | ").chars().take(200).collect();
+        let found = if found.is_empty() { found } else { format!("; the first row is {found:?}") };
+        Error::line(
+            path,
+            1,
+            format_args!("no column is called {wanted}{found}. Name the right ones under `corpus.columns`"),
+        )
+    }
+}
+
+impl Positions {
+    /// `number` counts the rows from 1.
+    pub fn record(&self, header: &[String], row: &[String], number: u64) -> Record {
+        let id = match self.id.map(|at| row[at].as_str()) {
+            None => number.to_string(),
+            // R and pandas write these for an empty cell.
+            Some("" | "NA" | "nan" | "NaN") => format!("row-{number}"),
+            Some(id) => id.to_owned(),
+        };
+        let mut document = Document::new(id, 1, self.title.map_or("", |at| &row[at]));
+        self.text.iter().for_each(|&at| document.append(&header[at].to_lowercase(), &row[at]));
+        let year = self.year.and_then(|at| Citation::year_in(&row[at]));
+        document.citation = year.map(|year| Citation { year: Some(year), ..Citation::default() });
+        if document.text.is_empty() { Record::Skipped(NO_TEXT) } else { Record::Document(Box::new(document)) }
+    }
+}
+
+pub(super) struct TableReader {
+    table: Table,
+    positions: Positions,
+    count: u64,
+}
+
+impl TableReader {
+    pub fn new(table: Table, columns: &Columns) -> Self {
+        Self { positions: columns.find(&table.header, true).expect("the header was accepted"), table, count: 0 }
+    }
+}
+
+impl Reader for TableReader {
+    fn next_record(&mut self) -> Result<Option<Record>> {
+        let Some(row) = self.table.next_row()? else { return Ok(None) };
+        self.table.check_cells(self.positions.id)?;
+        self.count += 1;
+        Ok(Some(self.positions.record(&self.table.header, &row, self.count)))
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.table.file_bytes()
+    }
+}

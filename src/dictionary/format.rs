@@ -1,0 +1,130 @@
+//! Tells dictionary formats apart by their content, and hands each file to its reader.
+
+use std::path::PathBuf;
+
+use super::{DictionarySource, Emit, Entry, list, mesh, obo, table, taxonomy, umls};
+use crate::error::{Error, Result};
+use crate::store::{Input, tabular, xml};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Umls,
+    Descriptors,
+    Supplements,
+    Obo,
+    Taxonomy,
+    /// Or a plain list, which is a table without a header.
+    Table,
+}
+
+impl Format {
+    fn of(source: &DictionarySource) -> Result<Self> {
+        let path = &source.path;
+        if !path.exists() {
+            return Err(Error::file(path, "there is no such dictionary file or folder"));
+        } else if umls::is_umls(path) {
+            return Ok(Self::Umls);
+        } else if source.list || tabular::is_binary(path) {
+            return Ok(Self::Table);
+        }
+        let head = Input::open(path)?.head;
+        match xml::root_name(&head).as_deref() {
+            Some(mesh::DESCRIPTORS) => Ok(Self::Descriptors),
+            Some(mesh::SUPPLEMENTS) => Ok(Self::Supplements),
+            Some(root) => Err(Error::file(
+                path,
+                format_args!("the root element is <{root}>, but the only XML dictionary is MeSH"),
+            )),
+            None if head.trim_start().starts_with('{') || head.contains("{\"") => {
+                Err(Error::file(path, "this is JSON: give a table, a list of names, or the OBO form of an ontology"))
+            }
+            None if head.contains('\0') => {
+                Err(Error::file(path, "this is no text: save a spreadsheet as .xlsx or CSV"))
+            }
+            None if obo::is_obo(&head) => Ok(Self::Obo),
+            None if taxonomy::is_taxonomy(&head) => Ok(Self::Taxonomy),
+            None => Ok(Self::Table),
+        }
+    }
+
+    /// A filter that the format would ignore is refused.
+    fn check(self, source: &DictionarySource) -> Result<Self> {
+        let has_trees = !source.trees.is_empty() || !source.exclude_trees.is_empty();
+        let is_for_table =
+            source.columns.is_some() || source.separator.is_some() || source.sheet.is_some() || !source.taxa.is_empty();
+        let unfit = [
+            (source.has_umls_settings(), &[Self::Umls][..], "a UMLS folder", "UMLS filters"),
+            (has_trees, &[Self::Descriptors, Self::Supplements, Self::Table], "MeSH or CTD", "`trees`"),
+            (
+                !source.roots.is_empty() || source.synonym_scopes.is_some(),
+                &[Self::Obo],
+                "OBO",
+                "`roots` or `synonym_scopes`",
+            ),
+            (is_for_table, &[Self::Table], "a table", "`columns`, `separator`, `sheet` or `taxa`"),
+        ];
+        match unfit.into_iter().find(|(is_set, formats, ..)| *is_set && !formats.contains(&self)) {
+            Some((.., kind, keys)) => {
+                Err(Error::Usage(format!("{} is not {kind}, so it takes no {keys}", source.path.display())))
+            }
+            None => Ok(self),
+        }
+    }
+}
+
+/// The files whose content decides what is read.
+pub(crate) fn files(source: &DictionarySource) -> Result<Vec<PathBuf>> {
+    match Format::of(source)?.check(source)? {
+        Format::Umls => Ok(umls::UmlsReader::open(source)?.files()),
+        _ => Ok(vec![source.path.clone()]),
+    }
+}
+
+/// `siblings` are all the sources of the entity type.
+pub(super) fn read(
+    source: &DictionarySource,
+    siblings: &[DictionarySource],
+    entity_type: &str,
+    emit: Emit,
+) -> Result<()> {
+    match Format::of(source)?.check(source)? {
+        Format::Umls => umls::UmlsReader::open(source)?.read(emit),
+        Format::Descriptors => mesh::read_descriptors(source, emit),
+        Format::Supplements => {
+            let descriptors =
+                siblings.iter().find(|other| Format::of(other).is_ok_and(|format| format == Format::Descriptors));
+            mesh::read_supplements(source, descriptors, emit)
+        }
+        Format::Obo => obo::read(source, emit),
+        Format::Taxonomy => taxonomy::read(source, emit),
+        Format::Table if source.list => read_list(source, emit),
+        Format::Table => match table::read(source, entity_type, emit)? {
+            None => Ok(()),
+            Some(_) if source.columns.is_none() && is_list(source)? => read_list(source, emit),
+            Some(first_row) => Err(table::no_header(source, &first_row)),
+        },
+    }
+}
+
+/// Names may hold commas, but a table has its separator in nearly every line.
+fn is_list(source: &DictionarySource) -> Result<bool> {
+    if tabular::is_binary(&source.path) {
+        return Ok(false);
+    }
+    let head = Input::open(&source.path)?.head;
+    let lines: Vec<_> =
+        head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let is_separator =
+        |mark| 3 * lines.iter().filter(|line| line.replace(", ", "").contains(mark)).count() > lines.len() + 1;
+    let is_everywhere = |mark| lines.iter().all(|line| line.contains(mark));
+    Ok(!lines.iter().any(|line| line.contains('\t'))
+        && ![',', ';', '|'].into_iter().any(|mark| is_separator(mark) || is_everywhere(mark)))
+}
+
+fn read_list(source: &DictionarySource, emit: Emit) -> Result<()> {
+    let origin = table::stem(&source.path);
+    for name in list::read_list(&[], std::slice::from_ref(&source.path))? {
+        emit(Entry { id: format!("{origin}:{name}"), name, preferred: true, source: origin.clone() });
+    }
+    Ok(())
+}

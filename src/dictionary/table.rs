@@ -1,0 +1,150 @@
+//! Tables of names: the user's own, and those of CTD, HGNC and NCBI Gene, which are known by their headers.
+
+use std::path::Path;
+
+use super::{DictionarySource, Emit, Entry, is_within};
+use crate::error::{Error, Result};
+use crate::store::tabular::{Table, column};
+
+/// Which columns hold what. The first of several titles that the header has is used.
+struct Layout {
+    id: &'static [&'static str],
+    name: &'static [&'static str],
+    /// Lists of names. All are used.
+    synonyms: &'static [&'static str],
+    /// For ids without one.
+    prefix: &'static str,
+    separator: &'static str,
+}
+
+const PLAIN: Layout = Layout {
+    id: &["id", "concept_id", "cui", "curie", "identifier", "code"],
+    name: &["name", "term", "preferred_name", "concept_name", "label"],
+    synonyms: &["synonyms", "synonym", "aliases", "alias"],
+    prefix: "",
+    separator: "|",
+};
+const PUBLISHED: [Layout; 6] = [
+    Layout {
+        id: &["DiseaseID"],
+        name: &["DiseaseName"],
+        synonyms: &["Synonyms", "MESHSynonyms", "CTDCuratedSynonyms"],
+        ..PLAIN
+    },
+    Layout {
+        id: &["ChemicalID"],
+        name: &["ChemicalName"],
+        synonyms: &["Synonyms", "MESHSynonyms", "CTDCuratedSynonyms"],
+        ..PLAIN
+    },
+    Layout {
+        id: &["GeneID"],
+        name: &["GeneSymbol"],
+        synonyms: &["GeneName", "Synonyms"],
+        prefix: "NCBIGene:",
+        ..PLAIN
+    },
+    Layout {
+        id: &["hgnc_id"],
+        name: &["symbol"],
+        synonyms: &["name", "alias_symbol", "alias_name", "prev_symbol", "prev_name"],
+        ..PLAIN
+    },
+    // HGNC's custom downloads put commas between symbols, and quotation marks around names.
+    Layout {
+        id: &["HGNC ID"],
+        name: &["Approved symbol"],
+        synonyms: &["Alias symbols", "Previous symbols"],
+        separator: ", ",
+        ..PLAIN
+    },
+    Layout {
+        id: &["GeneID"],
+        name: &["Symbol"],
+        synonyms: &["Synonyms", "description", "Other_designations"],
+        prefix: "NCBIGene:",
+        ..PLAIN
+    },
+];
+
+struct Positions {
+    id: usize,
+    name: usize,
+    layout: &'static Layout,
+}
+
+fn positions(header: &[String], source: &DictionarySource) -> Option<Positions> {
+    let find = |given: &Option<String>, usual: &[&str]| {
+        given.as_ref().map_or_else(|| column(header, usual), |title| column(header, &[title]))
+    };
+    let columns = source.columns.clone().unwrap_or_default();
+    let layouts = PUBLISHED.iter().filter(|_| source.columns.is_none()).chain([&PLAIN]);
+    layouts.into_iter().find_map(|layout| {
+        let name = find(&columns.name, layout.name)?;
+        let is_alone = header.iter().filter(|title| !title.is_empty()).count() == 1 && columns.id.is_none();
+        Some(Positions { id: find(&columns.id, layout.id).or(is_alone.then_some(name))?, name, layout })
+    })
+}
+
+/// Returns the first row if no header is found, and otherwise `None`.
+pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> Result<Option<Vec<String>>> {
+    let mut table =
+        match Table::open(&source.path, source.sheet.as_deref(), |header| positions(header, source).is_some())? {
+            Ok(table) => table,
+            Err(first_row) => return Ok(Some(first_row)),
+        };
+    let Positions { id, name, layout } = positions(&table.header, source).expect("the header was accepted");
+    let (header, columns) = (table.header.clone(), source.columns.clone().unwrap_or_default());
+    let needed = |title: &str| {
+        column(&header, &[title]).ok_or_else(|| table.error(format_args!("the header has no column `{title}`")))
+    };
+    let synonyms: Vec<_> = match &columns.synonyms[..] {
+        [] => layout.synonyms.iter().filter_map(|title| column(&header, &[title])).filter(|&at| at != name).collect(),
+        given => given.iter().map(|title| needed(title)).collect::<Result<_>>()?,
+    };
+    let trees =
+        (!source.trees.is_empty() || !source.exclude_trees.is_empty()).then(|| needed("TreeNumbers")).transpose()?;
+    let taxon = (!source.taxa.is_empty()).then(|| needed("tax_id")).transpose()?;
+    let [status, whole_name, kind] = ["status", "Approved name", "entity_type"].map(|title| column(&header, &[title]));
+    let separator = source.separator.as_deref().unwrap_or(layout.separator);
+    let (origin, is_published) = (stem(&source.path), layout.id != PLAIN.id);
+    while let Some(row) = table.next_row()? {
+        table.check_cells([id, name].into_iter().chain(synonyms.iter().copied()))?;
+        if let Some((_, what)) = [(id, "id"), (name, "name")].into_iter().find(|&(at, _)| row[at].is_empty()) {
+            return Err(table.error(format_args!("the row has no {what}")));
+        }
+        let is_left_out = is_published && matches!(&*row[id], "MESH:C" | "MESH:D")
+            || row[name] == "NEWENTRY"
+            || status.is_some_and(|at| is_published && row[at].to_lowercase().contains("withdrawn"))
+            || kind.is_some_and(|at| !row[at].eq_ignore_ascii_case(entity_type))
+            || trees.is_some_and(|at| !is_within(row[at].split('|'), source))
+            || taxon.is_some_and(|at| !source.taxa.iter().any(|wanted| wanted.to_string() == row[at]));
+        if is_left_out {
+            continue;
+        }
+        let id = if id == name { format!("{origin}:{}", row[id]) } else { format!("{}{}", layout.prefix, row[id]) };
+        let others = synonyms.iter().flat_map(|&at| row[at].split(separator).flat_map(str::lines));
+        let names = [row[name].as_str()].into_iter().chain(whole_name.map(|at| &*row[at])).chain(others).map(str::trim);
+        for name in names.filter(|name| !matches!(*name, "" | "-")) {
+            emit(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone() });
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn no_header(source: &DictionarySource, first_row: &[String]) -> Error {
+    let columns = source.columns.clone().unwrap_or_default();
+    let (id, name) = (columns.id.as_deref().unwrap_or("id"), columns.name.as_deref().unwrap_or("name"));
+    let found: String = first_row.join(" | ").chars().take(200).collect();
+    let remedy = "Name the columns under `columns`, or set `list: true` for one name on each line";
+    Error::line(
+        &source.path,
+        1,
+        format_args!("no header with the columns `{id}` and `{name}` was found; the first row is {found:?}. {remedy}"),
+    )
+}
+
+/// The file's name up to its first full stop.
+pub(super) fn stem(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().split('.').next().unwrap_or_default().to_owned()
+}

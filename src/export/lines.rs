@@ -1,0 +1,75 @@
+//! The formats that are made of lines: PubTator, JSON Lines and CSV.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{cells, on_one_line};
+use crate::store::rows::{DocumentRow, Mention};
+
+/// The byte order mark tells Excel that it is UTF-8.
+pub(super) const CSV_HEADER: &str = "\u{feff}doc_id,version,source,start_char,end_char,mention,entity_type,score,concept_id,concept_name,link_score,evidence\n";
+
+pub(super) fn pubtator(out: &mut dyn Write, document: &DocumentRow, mentions: &[Mention]) -> io::Result<()> {
+    let id = document.key.id.replace(|c: char| c == '|' || c.is_whitespace(), "_");
+    let (text, sections) = (on_one_line(document.text()), document.sections());
+    // Readers put one space between title and abstract, so the cut must fall on one.
+    let title_chars = sections.iter().map(|&(_, _, end)| end).find(|&end| end > 0).unwrap_or(0);
+    let cut = text.char_indices().nth(title_chars).filter(|&(_, c)| c == ' ');
+    let (title, rest) = cut.map_or((&*text, ""), |(at, _)| (&text[..at], &text[at + 1..]));
+    writeln!(out, "{id}|t|{title}\n{id}|a|{rest}")?;
+    for Mention { start_char, end_char, mention, entity_type, concept_id, .. } in mentions {
+        let [mention, entity_type, concept] =
+            [mention, entity_type, concept_id.as_deref().unwrap_or("-1")].map(on_one_line);
+        writeln!(out, "{id}\t{start_char}\t{end_char}\t{mention}\t{entity_type}\t{concept}")?;
+    }
+    writeln!(out)
+}
+
+pub(super) fn json(out: &mut dyn Write, document: &DocumentRow, mentions: &[Mention]) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        doc_id: &'a str,
+        version: i32,
+        source: &'a str,
+        year: Option<i32>,
+        text: &'a str,
+        mentions: &'a [Mention],
+    }
+    let key = document.key;
+    let line = Line {
+        doc_id: key.id,
+        version: key.version,
+        source: key.source,
+        year: document.year(),
+        text: document.text(),
+        mentions,
+    };
+    serde_json::to_writer(&mut *out, &line)?;
+    writeln!(out)
+}
+
+pub(super) fn csv(out: &mut dyn Write, DocumentRow { key, .. }: &DocumentRow, mentions: &[Mention]) -> io::Result<()> {
+    mentions.iter().try_for_each(|m| {
+        let [start, end] = [m.start_char, m.end_char].map(|offset| offset.to_string());
+        let [score, link_score] =
+            [Some(m.score), m.link_score].map(|score| score.map_or(String::new(), |score| score.to_string()));
+        let [id, name] = [&m.concept_id, &m.concept_name].map(|cell| cell.as_deref().unwrap_or_default());
+        let version = key.version.to_string();
+        let row = [
+            key.id,
+            &version,
+            key.source,
+            &start,
+            &end,
+            &m.mention,
+            &m.entity_type,
+            &score,
+            id,
+            name,
+            &link_score,
+            &m.evidence,
+        ];
+        cells::write_row(out, &row, ",")
+    })
+}

@@ -1,0 +1,54 @@
+//! Puts many small files into few shards. A file stays in the group that first took it, so a new
+//! file changes no shard but its own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::corpus::{Columns, CorpusFile, Unit};
+use crate::store::{Fingerprint, Manifest};
+use crate::updates::Sequence;
+
+const SMALL_BYTES: u64 = 1 << 20;
+/// Up to this many small files get a shard each.
+const FEW_FILES: usize = 16;
+/// A group is full at either of these.
+const GROUP_FILES: usize = 2000;
+const GROUP_BYTES: u64 = 32 << 20;
+
+/// `manifests` are all the entries in the output. A group whose files are all gone is left out.
+pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<Unit> {
+    let columns = Arc::new(columns.clone());
+    let unit = |source: &str, files| Unit { source: source.to_owned(), files, columns: columns.clone() };
+    let is_small = |file: &CorpusFile| Sequence::of(&file.source).is_none() && file.bytes() < SMALL_BYTES;
+    let are_many = corpus.iter().filter(|file| is_small(file)).nth(FEW_FILES).is_some();
+    let owners: HashMap<_, _> = manifests
+        .iter()
+        .flat_map(|shard| shard.members.iter().chain([&shard.source]).map(|source| (source, shard.source.as_str())))
+        .collect();
+    let (mut units, mut known) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let (mut new, mut bytes) = (Vec::<Vec<CorpusFile>>::new(), GROUP_BYTES);
+    for file in corpus {
+        if let Some(&owner) = owners.get(&file.source) {
+            known.entry(owner).or_default().push(file);
+        } else if are_many && is_small(&file) && file.open(&columns).is_ok_and(|reader| !reader.is_pubmed()) {
+            // A group ends without regard to the next file. So parts of a run that start at different times cut alike.
+            if bytes >= GROUP_BYTES || new.last().is_some_and(|files| files.len() == GROUP_FILES) {
+                new.push(Vec::new());
+                bytes = 0;
+            }
+            bytes += file.bytes();
+            new.last_mut().expect("a group is open").push(file);
+        } else {
+            units.push(unit(&file.source.clone(), vec![file]));
+        }
+    }
+    units.extend(known.into_iter().map(|(source, files)| unit(source, files)));
+    units.extend(new.into_iter().map(|files| {
+        let sources: Vec<_> = files.iter().map(|file| &file.source).collect();
+        let folder = sources[0].split('/').next().unwrap_or_default();
+        unit(&format!("{folder}/group-{}", &Fingerprint::of(&sources).0[..12]), files)
+    }));
+    units
+}

@@ -1,0 +1,128 @@
+//! Spreadsheets and Parquet, whose cells have types.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use calamine::{Data, Reader, Xlsx};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+
+use crate::error::{AtPath, Error, Result};
+
+/// A sheet is held in memory. A larger table is better saved as CSV.
+const SHEET_LIMIT: usize = 512 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    Parquet,
+    Xlsx,
+}
+
+/// A row's number, its cells, and the columns that hold a date or an error.
+type Row = (u64, Vec<String>, Vec<usize>);
+
+pub(super) struct Rows {
+    rows: Box<dyn Iterator<Item = Result<Row>> + Send>,
+    pub number: u64,
+    pub altered: Vec<usize>,
+    bytes_per_row: f64,
+}
+
+impl Rows {
+    fn new(path: &Path, count: u64, rows: impl Iterator<Item = Result<Row>> + Send + 'static) -> Self {
+        let bytes_per_row = path.metadata().map_or(0, |metadata| metadata.len()) as f64 / count.max(1) as f64;
+        Self { rows: Box::new(rows), number: 0, altered: Vec::new(), bytes_per_row }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Vec<String>>> {
+        let Some((number, cells, altered)) = self.rows.next().transpose()? else { return Ok(None) };
+        (self.number, self.altered) = (number, altered);
+        Ok(Some(cells))
+    }
+
+    pub fn file_bytes(&self) -> u64 {
+        (self.number as f64 * self.bytes_per_row) as u64
+    }
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        let mut magic = [0; 4];
+        File::open(path).ok()?.read_exact(&mut magic).ok()?;
+        match &magic {
+            // A list of genes may start with these letters too.
+            b"PAR1" => SerializedFileReader::try_from(path).is_ok().then_some(Self::Parquet),
+            b"PK\x03\x04" => workbook(path).is_ok_and(|book| !book.sheet_names().is_empty()).then_some(Self::Xlsx),
+            _ => None,
+        }
+    }
+
+    /// Each table in the file, or only the named sheet.
+    pub fn open(self, path: &Path, sheet: Option<&str>) -> Result<Vec<Rows>> {
+        let Self::Xlsx = self else { return Ok(vec![parquet(path)?]) };
+        let mut book = workbook(path)?;
+        let all = book.sheet_names();
+        let names: Vec<_> =
+            all.iter().filter(|name| sheet.is_none_or(|sheet| sheet.eq_ignore_ascii_case(name))).collect();
+        if names.is_empty() {
+            return Err(Error::file(path, format_args!("it has no such sheet, only {}", all.join(", "))));
+        }
+        names.into_iter().map(|name| worksheet(path, &mut book, name)).collect()
+    }
+}
+
+fn workbook(path: &Path) -> Result<Xlsx<BufReader<File>>> {
+    Xlsx::new(BufReader::new(File::open(path).at(path)?)).at(path)
+}
+
+/// Cell by cell, because one stray cell far out would make a full grid enormous.
+fn worksheet(path: &Path, book: &mut Xlsx<BufReader<File>>, name: &str) -> Result<Rows> {
+    let (mut cells, mut rows, mut bytes) = (book.worksheet_cells_reader(name).at(path)?, Vec::<Row>::new(), 0);
+    while let Some(cell) = cells.next_cell().at(path)? {
+        let ((row, column), value) = (cell.get_position(), Data::from(cell.get_value().clone()));
+        let (text, column) = (value.to_string().trim().replace("\r\n", "\n"), column as usize);
+        if text.is_empty() {
+            continue;
+        }
+        if rows.last().is_none_or(|last| last.0 != u64::from(row) + 1) {
+            rows.push((u64::from(row) + 1, Vec::new(), Vec::new()));
+        }
+        let (_, row, altered) = rows.last_mut().expect("a row was added");
+        bytes += text.len() + (column + 1).saturating_sub(row.len()) * size_of::<String>();
+        if bytes > SHEET_LIMIT {
+            return Err(Error::file(
+                path,
+                format_args!("the sheet is past the limit of {} MiB: save it as CSV", SHEET_LIMIT >> 20),
+            ));
+        }
+        row.resize(row.len().max(column + 1), String::new());
+        row[column] = text;
+        altered.extend(matches!(value, Data::DateTime(_) | Data::Error(_)).then_some(column));
+    }
+    Ok(Rows::new(path, rows.len() as u64, rows.into_iter().map(Ok)))
+}
+
+fn parquet(path: &Path) -> Result<Rows> {
+    let (reader, owned) = (SerializedFileReader::try_from(path).at(path)?, PathBuf::from(path));
+    let metadata = reader.metadata().file_metadata();
+    let header = metadata.schema().get_fields().iter().map(|field| field.name().to_owned()).collect();
+    let count = metadata.num_rows() as u64;
+    let rows = (1..).zip(reader).map(move |(number, row)| {
+        Ok((number, row.at(&owned)?.get_column_iter().map(|(_, field)| text(field)).collect(), Vec::new()))
+    });
+    Ok(Rows::new(path, count, [Ok((0, header, Vec::new()))].into_iter().chain(rows)))
+}
+
+fn text(field: &Field) -> String {
+    match field {
+        Field::Null => String::new(),
+        Field::Str(text) => text.trim().to_owned(),
+        Field::Bytes(bytes) => String::from_utf8_lossy(bytes.data()).trim().to_owned(),
+        // pandas turns a column of whole numbers with a gap into this.
+        Field::Double(number) if number.is_nan() => String::new(),
+        Field::Double(number) => number.to_string(),
+        Field::ListInternal(list) => list.elements().iter().map(text).collect::<Vec<_>>().join("|"),
+        other => other.to_string(),
+    }
+}

@@ -16,3 +16,8 @@ train:
   corpus: # Only the text is read, never the labels.
     - ${SYNGEN_DATA}/text/unlabelled.pubtator.gz
     - ${SYNGEN_DATA}/gold/*/train.pubtator.gz
+
+annotate: # Tuned as docs/accuracy.md says. `--set annotate=` gives the defaults.
+  threshold: 0.9
+  name_threshold: 0.3
+  link_threshold: 0.8

@@ -66,7 +66,7 @@ impl Default for AnnotateSettings {
             max_words: 8,
             extraction: Extraction::Score,
             exact_matches: true,
-            name_threshold: 0.1,
+            name_threshold: 0.2,
             abbreviations: true,
             link_threshold: 0.85,
             grow_above: 0.05,

@@ -4,9 +4,10 @@ use std::io::BufRead;
 
 use serde_json::{Map, Value};
 
-use super::table::{Columns, NO_TEXT};
+use super::table::{Columns, NO_TEXT, ONLY_TITLES};
 use super::{Reader, Record, bioc};
 use crate::error::{Error, Result};
+use crate::progress;
 use crate::store::Input;
 
 /// The keys under which a BioC collection has its documents.
@@ -20,7 +21,9 @@ pub(super) struct JsonReader {
     around: Vec<u8>,
     line: u64,
     count: u64,
+    /// Whether any record has had a title or a text, and whether any has had a text.
     has_text: bool,
+    has_body: bool,
 }
 
 /// Where a scan stands in the JSON's syntax.
@@ -36,7 +39,7 @@ impl JsonReader {
     pub fn new(input: Input, columns: Columns) -> Self {
         let is_bioc = input.head.contains("\"passages\"")
             || input.head.contains("\"documents\"") && input.head.contains("\"infons\"");
-        Self { input, columns, is_bioc, around: Vec::new(), line: 1, count: 0, has_text: false }
+        Self { input, columns, is_bioc, around: Vec::new(), line: 1, count: 0, has_text: false, has_body: is_bioc }
     }
 
     /// The bytes of the next object that is a record.
@@ -68,7 +71,11 @@ impl JsonReader {
             Some(passages) => {
                 Some(bioc::from_json(object.get("id").map_or_else(|| self.count.to_string(), text), passages))
             }
-            None => Some(self.columns.find(&header, false)?.record(&header, &row, self.count)),
+            None => {
+                let positions = self.columns.find(&header, false)?;
+                self.has_body |= positions.has_text();
+                Some(positions.record(&header, &row, self.count))
+            }
         }
     }
 }
@@ -125,6 +132,9 @@ fn text(value: &Value) -> String {
 impl Reader for JsonReader {
     fn next_record(&mut self) -> Result<Option<Record>> {
         let Some(bytes) = self.scan().map_err(|cause| Error::line(&self.input.path, self.line, cause))? else {
+            if self.has_text && !self.has_body {
+                progress::warn(Error::file(&self.input.path, ONLY_TITLES));
+            }
             return if self.has_text || self.count == 0 {
                 Ok(None)
             } else {

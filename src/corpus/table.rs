@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::document::Citation;
 use super::{Document, Reader, Record};
 use crate::error::{Error, Result};
+use crate::progress;
 use crate::store::tabular::{Table, column};
 
 pub(super) const NO_TEXT: &str = "no text";
+pub(super) const ONLY_TITLES: &str =
+    "only titles are read: name the column of the text under `corpus.columns`, if there is one";
 
 /// Which columns of a table, or keys of a JSON object, make a document.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,6 +71,11 @@ impl Columns {
 }
 
 impl Positions {
+    /// Beside the title.
+    pub fn has_text(&self) -> bool {
+        !self.text.is_empty()
+    }
+
     /// `number` counts the rows from 1.
     pub fn record(&self, header: &[String], row: &[String], number: u64) -> Record {
         let id = match self.id.map(|at| row[at].as_str()) {
@@ -92,7 +100,11 @@ pub(super) struct TableReader {
 
 impl TableReader {
     pub fn new(table: Table, columns: &Columns) -> Self {
-        Self { positions: columns.find(&table.header, true).expect("the header was accepted"), table, count: 0 }
+        let positions = columns.find(&table.header, true).expect("the header was accepted");
+        if !positions.has_text() && table.header.len() > 1 + usize::from(positions.id.is_some()) {
+            progress::warn(table.error(ONLY_TITLES));
+        }
+        Self { positions, table, count: 0 }
     }
 }
 

@@ -41,6 +41,7 @@ impl Format {
             None if head.contains('\0') => {
                 Err(Error::file(path, "this is no text: save a spreadsheet as .xlsx or CSV"))
             }
+            None if head.trim().is_empty() => Err(Error::file(path, "the file is empty")),
             None if obo::is_obo(&head) => Ok(Self::Obo),
             None if taxonomy::is_taxonomy(&head) => Ok(Self::Taxonomy),
             None => Ok(Self::Table),
@@ -100,7 +101,9 @@ pub(super) fn read(
         Format::Table if source.list => read_list(source, emit),
         Format::Table => match table::read(source, entity_type, emit)? {
             None => Ok(()),
-            Some(_) if source.columns.is_none() && is_list(source)? => read_list(source, emit),
+            Some(first_row) if source.columns.is_none() && !table::has_id(&first_row) && is_list(source)? => {
+                read_list(source, emit)
+            }
             Some(first_row) => Err(table::no_header(source, &first_row)),
         },
     }

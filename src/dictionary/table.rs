@@ -132,6 +132,10 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
     Ok(None)
 }
 
+pub(super) fn has_id(header: &[String]) -> bool {
+    column(header, PLAIN.id).is_some()
+}
+
 pub(super) fn no_header(source: &DictionarySource, first_row: &[String]) -> Error {
     let columns = source.columns.clone().unwrap_or_default();
     let (id, name) = (columns.id.as_deref().unwrap_or("id"), columns.name.as_deref().unwrap_or("name"));

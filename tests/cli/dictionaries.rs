@@ -114,6 +114,7 @@ fn a_list_is_told_from_a_table_without_its_header() {
     for (table, cause) in [
         ("Nr,Begriff\n1,Gicht\n", "the first row is \"Nr | Begriff\""),
         ("D1\tgout\n", "no header"),
+        ("id\nD1\n", "no header"),
         ("id\tname\n1\ta\n2 b\n", "line 3: the row has no name"),
         ("id,name\n1,a\n2,Leukemia, acute\n", "line 3: the row has 3 cells"),
     ] {

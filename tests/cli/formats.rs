@@ -54,6 +54,7 @@ fn columns_can_be_named_and_every_row_is_accounted_for() {
     assert_eq!(project.rows("out/documents", &["doc_id", "text", "year", "retracted"]), ["1|gout|2003|null"]);
     let counts = project.report()["counts"].take();
     assert_eq!([&counts["records"], &counts["superseded"], &counts["skipped"]["no text"]], [3, 1, 1]);
+    project.run(&["corpus.columns={title: Befund}", "output=titles"]).expect(0, "only titles are read");
     project.run(&["corpus.columns={text: Befund}"]).expect(0, "1 changed");
     assert_eq!(project.rows("out/documents", &["doc_id"]), ["1", "3"]);
     project.run(&["corpus=out/documents", "output=again"]).ok();

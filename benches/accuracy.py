@@ -33,8 +33,8 @@ def evaluate(name: str, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
         arguments += ["--baselines", args.baselines]
     if name == "ncbi":
         arguments += ["--alt-ids", str(product.data("dictionaries/disease-2012-alt-ids.tsv"))]
-    # With one output folder for each dictionary, the second corpus finds its model up to date.
-    settings = {"output": args.work / f"{dictionary}-{args.method or 'default'}"}
+    # With one output folder for each dictionary, the second corpus finds its model there, and `distilled` its teacher.
+    settings = {"output": args.work / dictionary}
     if args.method:
         settings["model.method"] = args.method
     gold = product.data(f"gold/{corpus}/{args.split}.pubtator.gz")

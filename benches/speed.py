@@ -1,7 +1,6 @@
-"""Measures speed beside peers, on one thread each, and peak memory. docs/performance.md explains the rows."""
+"""Measures reading, `syngen` and training beside peers, on one thread each. docs/performance.md explains the rows."""
 
 import argparse
-import shutil
 import statistics
 import tempfile
 from pathlib import Path
@@ -12,7 +11,6 @@ import product
 
 SCORED_ABSTRACTS = 200
 TRAINING_STEPS = 12
-DICTIONARIES = {"disease": "disease-2017", "chemical": "chemical", "species": "species"}
 
 
 def rate(value: float) -> str:
@@ -49,6 +47,7 @@ def training(scratch: Path) -> list[list[str]]:
     settings = {
         "corpus": product.data("text/unlabelled.pubtator.gz"),
         "entities": {"disease": {"dictionary": product.data("dictionaries/disease-2017.tsv.gz")}},
+        "model.method": "syngen",
         "train": {"negatives": {"filter": {"enabled": False}}, "syngen": {"steps": TRAINING_STEPS}},
     }
     summary = product.run(output, settings, "--until", "train", "--threads", "1").report["training"]
@@ -61,26 +60,15 @@ def training(scratch: Path) -> list[list[str]]:
     return rows
 
 
-def memory(scratch: Path, files: list[Path]) -> list[str]:
-    entities = {kind: {"dictionary": product.data(f"dictionaries/{d}.tsv.gz")} for kind, d in DICTIONARIES.items()}
-    run = product.run(scratch / "memory", {"corpus": files, "entities": entities, "model.method": "dictionary"})
-    shutil.rmtree(scratch / "memory")
-    rate = run.report["counts"]["records"] / run.seconds
-    return [str(len(files)), f"{run.peak_megabytes:.0f}", f"{rate:,.0f}"]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="the model folder of a finished syngen run")
-    parser.add_argument("files", type=Path, nargs="+", help="PubMed .xml.gz files; speed is measured on the first")
+    parser.add_argument("file", type=Path, help="a PubMed .xml.gz file")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        rows = [reading(scratch, args.files[0]), scoring(scratch, args.model), *training(scratch)]
+        rows = [reading(scratch, args.file), scoring(scratch, args.model), *training(scratch)]
         product.print_table(["Job", "Product", "Peer", "Peer's rate", "Ratio"], rows)
-        print()
-        rows = [memory(scratch, files) for files in (args.files[:1], args.files)]
-        product.print_table(["Files", "Peak MB of `dictionary`", "Records/s, all cores"], rows)
 
 
 if __name__ == "__main__":

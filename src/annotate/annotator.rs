@@ -26,6 +26,8 @@ const NEARBY_MENTIONS: usize = 32;
 const CONFIRMING_CONCEPTS: usize = 5;
 const CONFIRMING_SIMILARITY: f32 = 0.5;
 
+type ProposeTogether<'a> = dyn Fn(&[Tokens], &[Glossary]) -> Vec<Vec<Candidate>> + 'a;
+
 enum Scorer<'a> {
     None,
     Syngen(SpanScorer<'a>),
@@ -109,7 +111,7 @@ impl<'a> Annotator<'a> {
                 (self.glossary(&tokens), tokens)
             })
         });
-        let together = |propose: &dyn Fn(&[Tokens], &[Glossary]) -> Vec<Vec<Candidate>>| {
+        let together = |propose: &ProposeTogether| {
             let (glossaries, texts): (Vec<_>, Vec<_>) = texts.clone().unzip();
             let parts = texts.iter().zip(&glossaries).zip(Step::Network.time(|| propose(&texts, &glossaries)));
             parts.map(|((tokens, glossary), proposed)| then(tokens, glossary, proposed)).collect()

@@ -103,6 +103,9 @@ impl Pipeline {
         let mut pipeline: Self = serde_json::from_value(json).map_err(|error| wrong(&error))?;
         pipeline.train.syngen.is_teacher = pipeline.model.method != Method::Syngen;
         pipeline.place_downloads();
+        let sources =
+            pipeline.entities.values().flat_map(|entity| &entity.dictionary).map(|source| source.path.clone());
+        pipeline.corpus.own_files = sources.chain([path.to_owned(), pipeline.output.clone()]).collect();
         if pipeline.corpus.paths.is_empty() || pipeline.training_corpus().paths.is_empty() {
             let key = if pipeline.corpus.paths.is_empty() { "corpus" } else { "train.corpus" };
             return Err(wrong(&format_args!("`{key}.paths` is missing")));

@@ -1,18 +1,19 @@
 //! Tar archives, such as PubMed Central's packages. Nothing is unpacked to disk.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::files::is_companion;
 use super::{Columns, Reader, Record, format};
 use crate::error::{AtPath, Error, Result};
 use crate::store::Input;
 
 const BLOCK: u64 = 512;
-const ENDINGS: [&str; 5] = [".nxml", ".xml", ".txt", ".json", ".nbib"];
+const ENDINGS: [&str; 7] = [".nxml", ".xml", ".txt", ".text", ".md", ".json", ".nbib"];
 
 pub(super) struct ArchiveReader {
     input: Input,
-    member: Option<Box<dyn Reader>>,
+    member: Option<(Box<dyn Reader>, PathBuf)>,
 }
 
 impl ArchiveReader {
@@ -34,9 +35,9 @@ impl ArchiveReader {
             }
             let (kind, size) = (header.entry_type(), header.entry_size()?);
             let name: String = long_name.take().unwrap_or_else(|| String::from_utf8_lossy(&header.path_bytes()).into());
-            let is_hidden = name.rsplit('/').next().is_some_and(|file| file.starts_with('.'));
-            let is_text =
-                kind.is_file() && !is_hidden && ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
+            let is_text = kind.is_file()
+                && !is_companion(Path::new(&name))
+                && ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
             let mut content = Vec::new();
             if is_text || kind.is_gnu_longname() || kind.is_pax_local_extensions() {
                 self.input.by_ref().take(size).read_to_end(&mut content)?;
@@ -62,33 +63,34 @@ impl ArchiveReader {
 impl Reader for ArchiveReader {
     fn next_record(&mut self) -> Result<Option<Record>> {
         loop {
-            if let Some(record) = self.member.as_mut().map(|member| member.next_record()).transpose()?.flatten() {
+            if let Some((member, name)) = &mut self.member
+                && let Some(mut record) = member.next_record()?
+            {
+                // Files in different folders may have one name.
+                if let Record::Document(document) = &mut record
+                    && document.citation.is_none()
+                    && document.id == super::stem(name)
+                {
+                    document.id = name.with_extension("").to_string_lossy().into();
+                }
                 return Ok(Some(record));
             }
             self.member = None;
             let file = self.next_file().map_err(|error| format!("the archive is truncated or damaged ({error})"));
             let Some((name, content)) = file.at(&self.input.path)? else { return Ok(None) };
             let Some(content) = content else { return Ok(Some(Record::Skipped("not a text"))) };
-            let input = Input::of_bytes(self.input.path.join(name.trim_start_matches('/')), content)?;
-            let (path, is_archive) = (input.path.clone(), input.is_tar);
-            let member =
-                format::read(input, &Columns::default()).ok().filter(|member| !is_archive && !member.is_pubmed());
-            self.member = member;
-            if self.member.is_none() {
-                return unreadable(&path, &self.input.path);
-            }
+            let name = PathBuf::from(name.trim_start_matches("./").trim_start_matches('/'));
+            let input = Input::of_bytes(self.input.path.join(&name), content)?;
+            let member = (!input.is_tar).then(|| format::read(input, &Columns::default())).transpose()?;
+            let Some(member) = member.filter(|member| !member.is_pubmed()) else {
+                let cause = "it is no JATS, BioC or plain text: unpack the archive, and list the files to read";
+                return Err(Error::file(&self.input.path.join(name), cause));
+            };
+            self.member = Some((member, name));
         }
     }
 
     fn file_bytes(&self) -> u64 {
         self.input.file_bytes()
     }
-}
-
-fn unreadable(member: &Path, archive: &Path) -> Result<Option<Record>> {
-    let name = member.strip_prefix(archive).unwrap_or(member).display();
-    Err(Error::file(
-        archive,
-        format_args!("{name} is no JATS, BioC or plain text: unpack the archive, and list the files to read"),
-    ))
 }

@@ -22,6 +22,9 @@ pub(crate) struct CorpusSettings {
     /// The last file of a PubMed baseline, such as pubmed26n1334. Once all up to it are annotated, they replace earlier years.
     #[schemars(extend("format" = "pubmed-file"))]
     pub baseline_end: Option<String>,
+    /// The pipeline's own files and its output, which a folder of texts may hold too.
+    #[serde(skip)]
+    pub own_files: Vec<PathBuf>,
 }
 
 /// A file, a folder or a glob.
@@ -43,7 +46,7 @@ pub(crate) struct CorpusFile {
 }
 
 /// Files that lie beside corpus files without being any. They are passed over unless named in full.
-fn is_companion(path: &Path) -> bool {
+pub(super) fn is_companion(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.starts_with('.')
         || name.starts_with("~$")
@@ -60,7 +63,16 @@ impl CorpusSettings {
         let mut seen = BTreeSet::new();
         let mut files = Vec::new();
         for pattern in &self.paths {
-            let (folder, paths) = pattern.expand()?;
+            let (folder, mut paths) = pattern.expand()?;
+            if !pattern.base.join(&pattern.written).is_file() {
+                let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+                let own: Vec<_> =
+                    self.own_files.iter().map(real).filter(|own| !real(&folder).starts_with(own)).collect();
+                paths.retain(|path| {
+                    let path = real(path);
+                    !own.iter().any(|own| path.starts_with(own))
+                });
+            }
             if paths.is_empty() {
                 continue;
             }

@@ -16,7 +16,7 @@ pub(super) fn open(path: &Path, columns: &Columns) -> Result<Box<dyn Reader>> {
     if !tabular::is_binary(path) {
         return read(Input::open(path)?, columns);
     }
-    match Table::open(path, None, |header| columns.find(header, true).is_some())? {
+    match Table::open(path, None, |header| columns.known(header))? {
         Ok(table) => Ok(Box::new(TableReader::new(table, columns))),
         Err(first_row) => Err(columns.not_found(path, &first_row)),
     }
@@ -28,12 +28,11 @@ pub(super) fn read(input: Input, columns: &Columns) -> Result<Box<dyn Reader>> {
     let ending = name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit('.').next().unwrap_or_default();
     let (is_text, root) = (TEXT_ENDINGS.contains(&ending), xml::root_name(&head));
     let is_json = head.trim_start_matches(|c: char| c == '[' || c.is_whitespace()).starts_with('{');
-    // A note may well have a line that says `Abstract`, but a header is the first line, and has several cells.
-    let first_line = head.lines().next().unwrap_or_default();
-    let titles: Vec<_> = first_line.split(['\t', ',', ';']).map(str::to_owned).collect();
-    let has_header = (first_line.contains('\t') || !first_line.contains(' '))
-        && titles.len() > 1
-        && columns.find(&titles, true).is_some();
+    // A note may well have a line that says `Abstract`, but a header has several known titles.
+    let is_header = |line: &str| {
+        columns.known(&line.split(['\t', ',', ';']).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>()) > 1
+    };
+    let has_header = head.lines().take(5).any(is_header);
     Ok(match root.as_deref() {
         _ if input.is_tar => Box::new(archive::ArchiveReader::new(input)),
         _ if head.is_empty() && !is_text => return Err(Error::file(&path, "the file is empty")),
@@ -49,7 +48,7 @@ pub(super) fn read(input: Input, columns: &Columns) -> Result<Box<dyn Reader>> {
         _ if pubtator::is_pubtator(&head) => Box::new(pubtator::PubtatorReader::new(input)),
         _ if is_text && !has_header => Box::new(Some(text::read(input)?)),
         _ => match Table::delimited(input, |header| {
-            columns.find(header, true).is_some() && (header.len() > 1 || TABLE_ENDINGS.contains(&ending))
+            if header.len() > 1 || TABLE_ENDINGS.contains(&ending) { columns.known(header) } else { 0 }
         })? {
             Ok(table) => Box::new(TableReader::new(table, columns)),
             Err(first_row) if TABLE_ENDINGS.contains(&ending) => return Err(columns.not_found(&path, &first_row)),

@@ -39,8 +39,15 @@ impl Reader for JatsReader {
         };
         let pmcid = id(&["pmc", "pmcid"]).map(|id| format!("PMC{}", id.trim_start_matches("PMC")));
         let doc_id = pmcid.or(id(&["pmid"])).or(id(&["doi"])).unwrap_or_else(|| super::stem(&self.0.input().path));
-        let mut document =
-            Document::new(doc_id, 1, &first("article-meta/title-group/article-title").unwrap_or_default());
+        let mut title = vec![String::new()];
+        for part in ["article-title", "subtitle"]
+            .map(|part| article.all(&format!("front/article-meta/title-group/{part}")))
+            .concat()
+        {
+            gather(part, &mut title);
+            title.push(String::new());
+        }
+        let mut document = Document::new(doc_id, 1, &collapse(&title.join(" ")));
         for element in article.all("front/article-meta/abstract") {
             add(&mut document, element, Document::ABSTRACT);
         }
@@ -81,6 +88,12 @@ fn gather(element: &Element, blocks: &mut Vec<String>) {
         match node {
             Node::Text(text) => blocks.last_mut().expect("there is a block").push_str(text),
             Node::Element(child) if child.name == "break" => blocks.push(String::new()),
+            // A citation's number must not become part of the word before it.
+            Node::Element(child) if child.name == "xref" => {
+                let block = blocks.last_mut().expect("there is a block");
+                block.extend(block.ends_with(char::is_alphabetic).then_some(' '));
+                gather(child, blocks);
+            }
             Node::Element(child) => gather(child, blocks),
         }
     }

@@ -9,6 +9,7 @@ use super::{Reader, Record, bioc};
 use crate::error::{Error, Result};
 use crate::progress;
 use crate::store::Input;
+use crate::store::tabular::column;
 
 /// The keys under which a BioC collection has its documents.
 const COLLECTIONS: [&[u8]; 2] = [b"\"documents\"", b"\"PubTator3\""];
@@ -24,6 +25,8 @@ pub(super) struct JsonReader {
     /// Whether any record has had a title or a text, and whether any has had a text.
     has_text: bool,
     has_body: bool,
+    /// The keys under `corpus.columns` that no record has had.
+    unseen: Vec<String>,
 }
 
 /// Where a scan stands in the JSON's syntax.
@@ -39,7 +42,17 @@ impl JsonReader {
     pub fn new(input: Input, columns: Columns) -> Self {
         let is_bioc = input.head.contains("\"passages\"")
             || input.head.contains("\"documents\"") && input.head.contains("\"infons\"");
-        Self { input, columns, is_bioc, around: Vec::new(), line: 1, count: 0, has_text: false, has_body: is_bioc }
+        Self {
+            unseen: columns.named().cloned().collect(),
+            input,
+            columns,
+            is_bioc,
+            around: Vec::new(),
+            line: 1,
+            count: 0,
+            has_text: false,
+            has_body: false,
+        }
     }
 
     /// The bytes of the next object that is a record.
@@ -65,18 +78,35 @@ impl JsonReader {
         }
     }
 
-    fn record(&mut self, object: &Map<String, Value>) -> Option<Record> {
-        let (header, row): (Vec<_>, Vec<_>) = object.iter().map(|(key, value)| (key.clone(), text(value))).unzip();
-        match object.get("passages").and_then(Value::as_array) {
-            Some(passages) => {
-                Some(bioc::from_json(object.get("id").map_or_else(|| self.count.to_string(), text), passages))
-            }
-            None => {
-                let positions = self.columns.find(&header, false)?;
-                self.has_body |= positions.has_text();
-                Some(positions.record(&header, &row, self.count))
-            }
+    fn record(&mut self, object: &Map<String, Value>) -> Result<Record> {
+        if let Some(passages) = object.get("passages").and_then(Value::as_array) {
+            (self.has_text, self.has_body) = (true, true);
+            return Ok(bioc::from_json(object.get("id").map_or_else(|| self.count.to_string(), text), passages));
         }
+        let (header, row): (Vec<_>, Vec<_>) = object.iter().map(|(key, value)| (key.clone(), text(value))).unzip();
+        self.unseen.retain(|title| column(&header, &[title]).is_none());
+        let Some(positions) = self.columns.find(&header, false) else { return Ok(Record::Skipped(NO_TEXT)) };
+        let is_nested =
+            |at: usize| object[&header[at]].is_object() || object[&header[at]].is_array() && !positions.is_text(at);
+        if let Some(at) = positions.used().find(|&at| is_nested(at)) {
+            let cause = format!(
+                "`{}` is no text. Write one object for each document, as pandas does with orient=\"records\"",
+                header[at]
+            );
+            return Err(Error::line(&self.input.path, self.line, cause));
+        }
+        (self.has_text, self.has_body) = (true, self.has_body || positions.has_text());
+        Ok(positions.record(&header, &row, self.count))
+    }
+
+    /// What can be told only when all records have been seen.
+    fn finish(&self) -> Result<()> {
+        if self.count > 0 && (!self.has_text || !self.is_bioc && !self.unseen.is_empty()) {
+            return Err(self.columns.not_found(&self.input.path, &[]));
+        } else if self.has_text && !self.has_body {
+            progress::warn(Error::file(&self.input.path, ONLY_TITLES));
+        }
+        Ok(())
     }
 }
 
@@ -132,14 +162,7 @@ fn text(value: &Value) -> String {
 impl Reader for JsonReader {
     fn next_record(&mut self) -> Result<Option<Record>> {
         let Some(bytes) = self.scan().map_err(|cause| Error::line(&self.input.path, self.line, cause))? else {
-            if self.has_text && !self.has_body {
-                progress::warn(Error::file(&self.input.path, ONLY_TITLES));
-            }
-            return if self.has_text || self.count == 0 {
-                Ok(None)
-            } else {
-                Err(self.columns.not_found(&self.input.path, &[]))
-            };
+            return self.finish().map(|()| None);
         };
         self.count += 1;
         let object = serde_json::from_str(&self.input.decode_line(&bytes)).map_err(|error| {
@@ -151,9 +174,7 @@ impl Reader for JsonReader {
                 cause.split(" at line").next().unwrap_or_default(),
             )
         })?;
-        let record = self.record(&object);
-        self.has_text |= record.is_some();
-        Ok(Some(record.unwrap_or(Record::Skipped(NO_TEXT))))
+        self.record(&object).map(Some)
     }
 
     fn file_bytes(&self) -> u64 {

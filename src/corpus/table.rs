@@ -39,8 +39,7 @@ pub(super) struct Positions {
 impl Columns {
     /// `None` if there is no text, or if a column that was named is missing from a header that `is_whole`.
     pub(super) fn find(&self, header: &[String], is_whole: bool) -> Option<Positions> {
-        let mut named = self.text.iter().chain(&self.id).chain(&self.title).chain(&self.year);
-        if is_whole && named.any(|title| column(header, &[title]).is_none()) {
+        if is_whole && self.named().any(|title| column(header, &[title]).is_none()) {
             return None;
         }
         let find = |given: &Option<String>, usual: &[&str]| {
@@ -57,8 +56,18 @@ impl Columns {
         (positions.title.is_some() || !positions.text.is_empty()).then_some(positions)
     }
 
+    /// How many titles of a table's header it can use.
+    pub(super) fn known(&self, header: &[String]) -> usize {
+        self.find(header, true)
+            .map_or(0, |found| found.text.len() + [found.id, found.title, found.year].iter().flatten().count())
+    }
+
+    pub(super) fn named(&self) -> impl Iterator<Item = &String> {
+        self.id.iter().chain(&self.title).chain(&self.text).chain(&self.year)
+    }
+
     pub(super) fn not_found(&self, path: &Path, first_row: &[String]) -> Error {
-        let named: Vec<_> = self.id.iter().chain(&self.title).chain(&self.text).chain(&self.year).cloned().collect();
+        let named: Vec<_> = self.named().cloned().collect();
         let wanted = if named.is_empty() { "title, abstract or text".to_owned() } else { named.join(" and ") };
         let found: String = first_row.join(" | ").chars().take(200).collect();
         let found = if found.is_empty() { found } else { format!("; the first row is {found:?}") };
@@ -71,6 +80,15 @@ impl Columns {
 }
 
 impl Positions {
+    /// The columns of the id, the title and the text.
+    pub fn used(&self) -> impl Iterator<Item = usize> {
+        self.id.into_iter().chain(self.title).chain(self.text.iter().copied())
+    }
+
+    pub fn is_text(&self, column: usize) -> bool {
+        self.text.contains(&column)
+    }
+
     /// Beside the title.
     pub fn has_text(&self) -> bool {
         !self.text.is_empty()
@@ -96,6 +114,7 @@ pub(super) struct TableReader {
     table: Table,
     positions: Positions,
     count: u64,
+    has_warned: bool,
 }
 
 impl TableReader {
@@ -104,7 +123,7 @@ impl TableReader {
         if !positions.has_text() && table.header.len() > 1 + usize::from(positions.id.is_some()) {
             progress::warn(table.error(ONLY_TITLES));
         }
-        Self { positions, table, count: 0 }
+        Self { positions, table, count: 0, has_warned: false }
     }
 }
 
@@ -112,6 +131,11 @@ impl Reader for TableReader {
     fn next_record(&mut self) -> Result<Option<Record>> {
         let Some(row) = self.table.next_row()? else { return Ok(None) };
         self.table.check_cells(self.positions.id)?;
+        if self.table.was_short && !std::mem::replace(&mut self.has_warned, true) {
+            progress::warn(
+                self.table.error("the row has too few cells: a cell with a line break needs quotation marks"),
+            );
+        }
         self.count += 1;
         Ok(Some(self.positions.record(&self.table.header, &row, self.count)))
     }

@@ -20,6 +20,14 @@ impl CorpusFile {
         format::open(&self.path, columns)
     }
 
+    /// Whether it reads to its end, and is no PubMed XML.
+    pub fn can_join_group(&self, columns: &Columns) -> bool {
+        let reads = |mut reader: Box<dyn Reader>| {
+            std::iter::from_fn(|| reader.next_record().transpose()).all(|record| record.is_ok())
+        };
+        self.open(columns).is_ok_and(|reader| !reader.is_pubmed() && reads(reader))
+    }
+
     pub fn bytes(&self) -> u64 {
         self.path.metadata().map_or(0, |metadata| metadata.len())
     }
@@ -52,18 +60,6 @@ impl Unit {
             [only] if !self.is_group() => only.open(&self.columns),
             _ => Ok(Box::new(GroupReader { unit: self.clone(), next: 0, open: None, bytes: 0 })),
         }
-    }
-
-    /// Takes out the files of a group that cannot be read, so that they do not fail the others.
-    pub fn take_unreadable(&mut self) -> Vec<(String, Error)> {
-        let read = |file: &CorpusFile| {
-            let mut reader = file.open(&self.columns)?;
-            while reader.next_record()?.is_some() {}
-            Ok(())
-        };
-        let mut failures = Vec::new();
-        self.files.retain(|file| read(file).map_err(|error| failures.push((file.source.clone(), error))).is_ok());
-        failures
     }
 }
 

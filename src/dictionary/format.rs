@@ -125,8 +125,17 @@ fn is_list(source: &DictionarySource) -> Result<bool> {
 }
 
 fn read_list(source: &DictionarySource, emit: Emit) -> Result<()> {
-    let origin = table::stem(&source.path);
-    for name in list::read_list(&[], std::slice::from_ref(&source.path))? {
+    let (origin, mut names) = (table::stem(&source.path), Vec::new());
+    if !tabular::is_binary(&source.path) {
+        names = list::read_list(&[], std::slice::from_ref(&source.path))?;
+    } else if let Ok(mut table) = tabular::Table::open(&source.path, source.sheet.as_deref(), |_| 2)? {
+        names.extend(table.header.clone());
+        while let Some(row) = table.next_row()? {
+            table.check_cells(0..row.len())?;
+            names.extend(row);
+        }
+    }
+    for name in names.into_iter().filter(|name| !name.is_empty()) {
         emit(Entry { id: format!("{origin}:{name}"), name, preferred: true, source: origin.clone() });
     }
     Ok(())

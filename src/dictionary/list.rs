@@ -18,8 +18,14 @@ pub(crate) fn read_list(names: &[String], files: &[PathBuf]) -> Result<Vec<Strin
         let (mut input, mut bytes) = (Input::open(file)?, Vec::new());
         while input.read_line(&mut bytes)? {
             let line = input.decode_line(&bytes);
-            names
-                .extend(Some(line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned));
+            // A spreadsheet quotes a name that has a comma.
+            let unquoted = line
+                .trim()
+                .strip_prefix('"')
+                .and_then(|name| name.strip_suffix('"'))
+                .filter(|name| !name.contains('"'));
+            let name = unquoted.unwrap_or(line.trim());
+            names.extend((!name.is_empty() && !line.trim().starts_with('#')).then(|| name.to_owned()));
         }
     }
     names.sort();

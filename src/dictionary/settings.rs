@@ -72,7 +72,7 @@ pub(crate) struct DictionarySource {
     pub taxa: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<NameColumns>,
-    /// Tables: what stands between the synonyms in one cell. Default: a bar.
+    /// Tables: what stands between the synonyms in one cell. Default: a bar or a semicolon.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub separator: Option<String>,
     /// Spreadsheets: the sheet to read. Default: the first that has the columns.

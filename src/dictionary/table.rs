@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{DictionarySource, Emit, Entry, is_within};
 use crate::error::{Error, Result};
-use crate::store::tabular::{Table, column};
+use crate::store::tabular::{Table, column, is_titled};
 
 /// Which columns hold what. The first of several titles that the header has is used.
 struct Layout {
@@ -88,18 +88,24 @@ fn positions(header: &[String], source: &DictionarySource) -> Option<Positions> 
 
 /// Returns the first row if no header is found, and otherwise `None`.
 pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> Result<Option<Vec<String>>> {
-    let mut table =
-        match Table::open(&source.path, source.sheet.as_deref(), |header| positions(header, source).is_some())? {
-            Ok(table) => table,
-            Err(first_row) => return Ok(Some(first_row)),
-        };
+    let mut table = match Table::open(&source.path, source.sheet.as_deref(), |header| {
+        positions(header, source).map_or(0, |_| header.iter().filter(|title| !title.is_empty()).count())
+    })? {
+        Ok(table) => table,
+        Err(first_row) => return Ok(Some(first_row)),
+    };
     let Positions { id, name, layout } = positions(&table.header, source).expect("the header was accepted");
     let (header, columns) = (table.header.clone(), source.columns.clone().unwrap_or_default());
     let needed = |title: &str| {
         column(&header, &[title]).ok_or_else(|| table.error(format_args!("the header has no column `{title}`")))
     };
     let synonyms: Vec<_> = match &columns.synonyms[..] {
-        [] => layout.synonyms.iter().filter_map(|title| column(&header, &[title])).filter(|&at| at != name).collect(),
+        [] => {
+            let is_synonyms = |cell: &str| {
+                layout.synonyms.iter().any(|title| is_titled(cell.trim_end_matches(char::is_numeric), title))
+            };
+            (0..header.len()).filter(|&at| at != name && is_synonyms(&header[at])).collect()
+        }
         given => given.iter().map(|title| needed(title)).collect::<Result<_>>()?,
     };
     let trees =
@@ -123,7 +129,15 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
             continue;
         }
         let id = if id == name { format!("{origin}:{}", row[id]) } else { format!("{}{}", layout.prefix, row[id]) };
-        let others = synonyms.iter().flat_map(|&at| row[at].split(separator).flat_map(str::lines));
+        // R and pandas write these for an empty cell.
+        let cells = synonyms
+            .iter()
+            .map(|&at| &*row[at])
+            .filter(|cell| is_published || !["NA", "N/A", "NaN", "nan", "NULL"].contains(cell));
+        let has_semicolons = !is_published && source.separator.is_none();
+        let others = cells
+            .flat_map(|cell| cell.split(separator))
+            .flat_map(|part| part.split(|c| c == '\n' || c == ';' && has_semicolons));
         let names = [row[name].as_str()].into_iter().chain(whole_name.map(|at| &*row[at])).chain(others).map(str::trim);
         for name in names.filter(|name| !matches!(*name, "" | "-")) {
             emit(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone() });

@@ -27,8 +27,7 @@ pub(super) fn write(current: &Current, folder: &Path) -> Result<()> {
         current.visit(shard, true, |document, mentions| {
             let mut stem = plain(document.key.id);
             if folder.join(format!("{stem}.txt")).exists() {
-                stem +=
-                    &format!("-{}", &crate::store::Fingerprint::of(&(document.key.source, document.key.id)).0[..12]);
+                stem += &format!("-{}", super::suffix(document));
             }
             let (mut text, mut standoff) = (document.text().chars().collect::<Vec<_>>(), String::new());
             for (number, Mention { start_char, end_char, mention, entity_type, concept_id, concept_name, .. }) in

@@ -8,7 +8,10 @@ mod lines;
 use std::io::{self, Write};
 use std::path::Path;
 
+use foldhash::HashSet;
+
 use crate::error::{AtPath, Error, Result};
+use crate::store::Fingerprint;
 use crate::store::atomic::PendingFile;
 use crate::store::rows::{DocumentRow, Mention};
 use crate::updates::Current;
@@ -29,7 +32,9 @@ pub(crate) enum Format {
 }
 
 /// What comes before the documents, how one is written, and what comes after them.
-struct Layout(&'static str, fn(&mut dyn Write, &DocumentRow, &[Mention]) -> io::Result<()>, &'static str);
+struct Layout<'a>(&'static str, WriteDocument<'a>, &'static str);
+
+type WriteDocument<'a> = &'a mut dyn FnMut(&mut dyn Write, &DocumentRow, &[Mention]) -> io::Result<()>;
 
 /// Writes to a file that appears whole, or else to standard output, where a closed pipe is no error.
 pub(crate) fn with_target(
@@ -52,11 +57,12 @@ pub(crate) fn with_target(
 
 /// Any format but [`Format::Synonyms`], which the report makes.
 pub(crate) fn documents(current: &Current, format: Format, to: Option<&Path>) -> Result<()> {
+    let mut ids = HashSet::default();
     let Layout(start, document, end) = match format {
-        Format::Pubtator => Layout("", lines::pubtator, ""),
-        Format::Bioc => Layout(bioc::START, bioc::document, bioc::END),
-        Format::Jsonl => Layout("", lines::json, ""),
-        Format::Csv => Layout(lines::CSV_HEADER, lines::csv, ""),
+        Format::Pubtator => Layout("", &mut |out, row, mentions| lines::pubtator(out, row, mentions, &mut ids), ""),
+        Format::Bioc => Layout(bioc::START, &mut bioc::document, bioc::END),
+        Format::Jsonl => Layout("", &mut lines::json, ""),
+        Format::Csv => Layout(lines::CSV_HEADER, &mut lines::csv, ""),
         Format::Brat | Format::Synonyms => {
             return brat::write(
                 current,
@@ -81,4 +87,9 @@ pub(crate) fn documents(current: &Current, format: Format, to: Option<&Path>) ->
 /// Tabs and line breaks become spaces, so that offsets hold.
 fn on_one_line(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
+}
+
+/// Tells a document from another with its id.
+fn suffix(DocumentRow { key, .. }: &DocumentRow) -> String {
+    Fingerprint::of(&(key.source, key.id)).0[..12].to_owned()
 }

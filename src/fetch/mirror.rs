@@ -17,7 +17,7 @@ use crate::store::atomic;
 
 /// It holds the name of the last file in the server's baseline.
 const BASELINE_END: &str = ".baseline-end";
-/// After so many failures in a row, the rest are left for the next run.
+/// When the server is busy or out of reach for so many files in a row, the rest are left for the next run.
 const MOST_FAILURES: usize = 8;
 
 /// A mirror of PubMed, which each run brings up to date. It is the default `corpus`.
@@ -85,7 +85,7 @@ pub(crate) fn update(settings: &DownloadSettings, downloads: &Path, refresh: boo
         for name in std::iter::from_fn(next) {
             let result = fetch(&agent, &format!("{base}/{name}"), &folder.join(name));
             let (_, outcome, in_a_row) = &mut *state();
-            *in_a_row = if result.is_ok() { 0 } else { *in_a_row + 1 };
+            *in_a_row = if result.as_ref().is_err_and(transfer::gave_up) { *in_a_row + 1 } else { 0 };
             match result {
                 Ok(was_fetched) => outcome.fetched += usize::from(was_fetched),
                 Err(error) => outcome.failures.push((name.clone(), error)),

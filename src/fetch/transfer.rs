@@ -15,6 +15,7 @@ use crate::{progress, stop};
 
 /// So many tries in a row may fail without bringing a byte.
 const ATTEMPTS: u32 = 6;
+const GAVE_UP: &str = "after six tries";
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 /// A transfer that takes longer is resumed on a new connection, so a stalled one cannot hang a run.
@@ -52,6 +53,11 @@ pub(super) fn failed(url: &str, cause: impl std::fmt::Display) -> Error {
     Error::Failed(format!("cannot fetch {}: {cause}", shown(url)))
 }
 
+/// Whether the server was busy or out of reach, as opposed to the file being missing or wrong.
+pub(super) fn gave_up(error: &Error) -> bool {
+    matches!(error, Error::Failed(message) if message.ends_with(GAVE_UP))
+}
+
 fn with_backoff<T>(url: &str, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
     let mut failures = 0;
     loop {
@@ -63,7 +69,7 @@ fn with_backoff<T>(url: &str, mut attempt: impl FnMut() -> Result<T, Failure>) -
                 FIRST_PAUSE
             }
             Err(Failure::Passing(cause, _)) if failures + 1 == ATTEMPTS => {
-                return Err(failed(url, format_args!("{cause}, after {ATTEMPTS} tries")));
+                return Err(failed(url, format_args!("{cause}, {GAVE_UP}")));
             }
             Err(Failure::Passing(cause, asked)) => {
                 let pause = asked.unwrap_or(FIRST_PAUSE * (1 << failures)).min(LONGEST_PAUSE);
@@ -126,12 +132,12 @@ pub(super) fn file(agent: &Agent, url: &str, path: &Path, md5: Option<&str>) -> 
     fs::create_dir_all(folder).at(folder)?;
     let hidden = |suffix| folder.join(format!(".{}.{suffix}", path.file_name().unwrap_or_default().display()));
     let (part, tag) = (hidden("part"), hidden("tag"));
-    let (mut furthest, mut was_wrong) = (0, false);
+    let size = || part.metadata().map_or(0, |metadata| metadata.len());
+    let (mut furthest, mut was_wrong) = (size(), false);
     with_backoff(url, || {
         let result = resume(agent, url, &part, &tag, md5.is_some());
-        let size = part.metadata().map_or(0, |metadata| metadata.len());
-        if matches!(result, Err(Failure::Passing(..))) && size > furthest {
-            furthest = size;
+        if matches!(result, Err(Failure::Passing(..))) && size() > furthest {
+            furthest = size();
             return Err(Failure::Partial);
         }
         result?;

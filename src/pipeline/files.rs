@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -65,10 +66,12 @@ pub(super) struct Files {
     pub shards: Shards,
 }
 
-/// The shards that are intact, in order of their names.
 #[derive(Default)]
 pub(super) struct Shards {
+    /// Of the shards that are intact, in order of their names.
     pub manifests: Vec<Manifest>,
+    /// The names of the others.
+    pub damaged: Vec<String>,
     /// The years before this one have no current record.
     pub replacing_year: u8,
 }
@@ -76,18 +79,23 @@ pub(super) struct Shards {
 impl Shards {
     pub fn read(context: &Context, part: Option<Part>) -> Self {
         let Context { pipeline, output, .. } = context;
-        let names = output.committed_shards().into_par_iter().filter(|name| part.is_none_or(|part| part.holds(name)));
-        let manifests: Vec<_> =
-            names.filter_map(|name| Manifest::load(output, &name)).filter(|shard| shard.is_intact(output)).collect();
-        let mirrored = pipeline.download.as_ref().and_then(|mirror| mirror.baseline_end(&output.downloads()));
-        let ends: Vec<_> =
-            mirrored.iter().chain(&pipeline.corpus.baseline_end).filter_map(|name| Sequence::of(name)).collect();
+        let names = output.shard_names().into_par_iter().filter(|name| part.is_none_or(|part| part.holds(name)));
+        let (manifests, damaged): (Vec<_>, _) = names.partition_map(|name| {
+            Manifest::load(output, &name)
+                .filter(|shard| shard.is_intact(output))
+                .map_or(Either::Right(name), Either::Left)
+        });
         let sources = manifests.iter().filter(|shard| shard.is_pubmed).map(|shard| shard.source.as_str());
-        Self { replacing_year: updates::replacing_year(sources, &ends), manifests }
+        let listed =
+            pipeline.download.as_ref().and_then(|mirror| Sequence::of(&mirror.baseline_end(&output.downloads())?));
+        let listed = listed.filter(|&end| updates::is_plausible_end(sources.clone(), end));
+        let ends: Vec<_> =
+            listed.into_iter().chain(pipeline.corpus.baseline_end.as_deref().and_then(Sequence::of)).collect();
+        Self { replacing_year: updates::replacing_year(sources, &ends), manifests, damaged }
     }
 
     pub fn replace(&self, source: &str) -> bool {
-        Sequence::of(source).is_some_and(|place| place.year < self.replacing_year)
+        source.contains(".xml") && Sequence::of(source).is_some_and(|place| place.year < self.replacing_year)
     }
 
     pub fn gaps(&self) -> Vec<String> {
@@ -107,7 +115,7 @@ impl Files {
         let (output, shards) = (&context.output, Shards::read(context, part));
         let is_ours = |shard: &str| part.is_none_or(|part| part.holds(shard));
         let intact: BTreeMap<_, _> = shards.manifests.iter().map(|shard| (shard.source.as_str(), shard)).collect();
-        let (mut files, mut orphans) = (Self::default(), output.committed_shards());
+        let (mut files, mut orphans) = (Self::default(), output.shard_names());
         let entries: Vec<_> = orphans.iter().filter_map(|shard| Manifest::load(output, shard)).collect();
         let members: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.source, &entry.members)).collect();
         for unit in grouping::units(corpus, &context.pipeline.corpus.columns, &entries) {
@@ -120,7 +128,7 @@ impl Files {
                 members.get(&unit.source).into_iter().copied().flatten().filter(|&source| !present.contains(source));
             files.without_input.extend(gone.clone().map(|source| (None, source.clone())));
             let reason = match intact.get(unit.source.as_str()).map(|shard| &shard.fingerprints) {
-                _ if gone.count() > 0 && !prunes => continue,
+                _ if gone.count() > 0 && !prunes => None,
                 None if has_entry => Some(Reason::Damaged),
                 None => Some(Reason::New),
                 // A file that cannot be read is reported when its turn comes.

@@ -32,7 +32,7 @@ pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Man
     for file in corpus {
         if let Some(&owner) = owners.get(&file.source) {
             known.entry(owner).or_default().push(file);
-        } else if are_many && is_small(&file) && file.open(&columns).is_ok_and(|reader| !reader.is_pubmed()) {
+        } else if are_many && is_small(&file) && file.can_join_group(&columns) {
             // A group ends without regard to the next file. So parts of a run that start at different times cut alike.
             if bytes >= GROUP_BYTES || new.last().is_some_and(|files| files.len() == GROUP_FILES) {
                 new.push(Vec::new());

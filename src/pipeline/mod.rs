@@ -110,6 +110,13 @@ impl<'a> Context<'a> {
         if !only_compacts && !plan.files.work.is_empty() {
             report.timed(Stage::Annotate, |report| stream::annotate(self, &plan, &plan.files.work, report))?;
         }
+        if only_compacts {
+            // It ends a run in parts, and so speaks for them.
+            plan.files
+                .failures(self)
+                .into_iter()
+                .for_each(|failure| report.fail(&failure.source, &Error::Failed(failure.error)));
+        }
         if part.is_none() {
             settle::orphans(self, &plan, request.prune, report)?;
             settle::run(self, &plan, until == Stage::Compact, report)?;

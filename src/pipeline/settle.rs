@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::files::{Reason, Shards, Work};
 use super::{Context, Plan, Report, Stage, stream};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::progress::{self, Bar};
 use crate::store::atomic;
 use crate::updates::{self, Audit, Ledger};
@@ -34,11 +34,25 @@ pub(super) fn run(context: &Context, plan: &Plan, compacts: bool, report: &mut R
     ledger.tidy(output)?;
     let fresh = (report.files.annotated + report.files.pruned.len() > 0).then(|| Shards::read(context, None));
     let shards = fresh.as_ref().unwrap_or(&plan.files.shards);
+    // Without its keys, what it has revised or deleted would come back.
+    if let Some(shard) = shards.damaged.first() {
+        let remedy = "`run` writes it again from its input, and `run --prune` removes it if that is gone";
+        return Err(Error::Failed(format!("no revision is applied while the shard {shard} is damaged: {remedy}")));
+    }
     let is_settled = ledger.is_settled(output, &shards.manifests, shards.replacing_year)
         && !ledger.missing.keys().any(|source| plan.files.corpus.contains_key(source));
     if !is_settled || compacts && ledger.superseded > 0 {
         let stage = if compacts { Stage::Compact } else { Stage::Annotate };
-        report.timed(stage, |report| settle(context, plan, shards, compacts, &mut ledger, report))?;
+        report.timed(stage, |report| settle(context, plan, shards, compacts, &mut ledger, report)).map_err(
+            |error| match error {
+                Error::File { path, cause }
+                    if cause.contains("Parquet") && !path.starts_with(output.root.join("ledger")) =>
+                {
+                    Error::file(&path, format_args!("{cause}. If `verify` finds it damaged, delete it and `run` again"))
+                }
+                error => error,
+            },
+        )?;
     }
     updates::write_views(output)?;
     report.gaps = shards.gaps();

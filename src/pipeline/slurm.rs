@@ -24,8 +24,11 @@ pub(crate) fn submit(
     let flag = |is_set, flag| if is_set { flag } else { "" };
     let first = format!("--until {}{}", request.until.min(Stage::Train), flag(request.refresh, " --refresh"));
     let part = format!("--shard \"$SLURM_ARRAY_TASK_ID/{}\"", settings.shards);
-    // With everything annotated, a plain run only logs the changes, and retries the files that failed.
-    let last = if request.until == Stage::Compact { ("compact", "") } else { ("run", "--until annotate") };
+    // With everything annotated, a plain run only prunes, logs the changes, and retries the files that failed.
+    let last = match request.until {
+        Stage::Compact => (if request.prune { "run" } else { "compact" }, ""),
+        _ => ("run", "--until annotate"),
+    };
     let mut ending = flag(request.prune, " --prune").to_owned();
     if let Some(path) = &request.prometheus {
         ending += &format!(" --prometheus {}", quote(path.into())?);

@@ -11,7 +11,7 @@ use super::files::{Failure, Reason, Work};
 use super::shard::{Contents, OpenShard, Rows};
 use super::{Context, Plan, Report};
 use crate::annotate::{self, Annotator};
-use crate::corpus::{self, Document, Reader, Record, Unit};
+use crate::corpus::{self, Document, Reader, Record};
 use crate::error::{Error, Result, catch_panic};
 use crate::parallel::on_one_core;
 use crate::progress::Bar;
@@ -35,8 +35,7 @@ enum Message<'a> {
     Begin(Box<Manifest>),
     /// A batch's result to come, and how many bytes of the file it stands for.
     Batch(Receiver<Result<Rows>>, u64),
-    End(&'a str, Contents),
-    Failed(String, Error),
+    End(&'a str, Result<Contents>),
 }
 
 /// Lets only as many threads compute at once as `--threads` allows, whichever stage they belong to.
@@ -86,34 +85,15 @@ struct Stream<'a> {
 impl<'a> Stream<'a> {
     fn read(&self, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) {
         for work in self.work {
-            let message = match catch_panic(|| self.read_file(work, jobs, messages)) {
-                Ok(None) => continue,
-                Ok(Some(contents)) => Message::End(&work.file.source, contents),
-                Err(error) => Message::Failed(work.file.source.clone(), error),
-            };
-            if messages.send(message).is_err() {
+            let outcome = catch_panic(|| self.read_file(work, jobs, messages));
+            if messages.send(Message::End(&work.file.source, outcome)).is_err() {
                 return;
             }
         }
     }
 
-    fn read_file(
-        &self,
-        work: &'a Work,
-        jobs: &Sender<Job<'a>>,
-        messages: &Sender<Message<'a>>,
-    ) -> Result<Option<Contents>> {
-        let mut unit = work.file.clone();
-        // A file that is in a shard already fails its group instead, so that its old rows stay.
-        if unit.is_group() && work.reason == Reason::New {
-            for (source, error) in self.cores.compute(Step::Parse, || Ok(unit.take_unreadable()))? {
-                messages.send(Message::Failed(source, error)).map_err(stopped)?;
-            }
-            if unit.files.is_empty() {
-                return Ok(None);
-            }
-        }
-        let (manifest, mut reader, mut contents) = self.cores.compute(Step::Parse, || self.open(&unit, work))?;
+    fn read_file(&self, work: &'a Work, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) -> Result<Contents> {
+        let (manifest, mut reader, mut contents) = self.cores.compute(Step::Parse, || self.open(work))?;
         messages.send(Message::Begin(Box::new(manifest))).map_err(stopped)?;
         let (mut position, mut has_more) = (0, true);
         while has_more {
@@ -125,10 +105,10 @@ impl<'a> Stream<'a> {
             jobs.send(Job { documents, source: &work.file.source, result }).map_err(stopped)?;
             messages.send(Message::Batch(promise, position.saturating_sub(previous))).map_err(stopped)?;
         }
-        Ok(Some(contents))
+        Ok(contents)
     }
 
-    fn open(&self, file: &Unit, Work { reason, wanted, .. }: &Work) -> Result<(Manifest, Box<dyn Reader>, Contents)> {
+    fn open(&self, Work { file, reason, wanted }: &Work) -> Result<(Manifest, Box<dyn Reader>, Contents)> {
         let (input, reader) = (file.fingerprint(&self.context.hashes)?, file.open()?);
         let wanted = match (reason, wanted) {
             (_, Some((keys, meant))) if *meant == input => Some(keys.clone()),
@@ -221,14 +201,13 @@ impl<'a> Stream<'a> {
                     self.cores.compute(Step::Parquet, || shard.as_mut().expect("a file has begun").add(rows))?;
                     bar.advance(bytes);
                 }
-                Message::End(source, contents) => {
+                Message::End(source, Ok(contents)) => {
                     let shard = shard.take().expect("a file has begun");
                     report.counts += &self.cores.compute(Step::Parquet, || shard.commit(contents))?;
                     report.files.annotated += 1;
                     atomic::remove(&output.failure(source))?;
                 }
-                Message::Failed(source, error) => {
-                    let source = source.as_str();
+                Message::End(source, Err(error)) => {
                     stop::check()?;
                     shard = None;
                     report.fail(source, &error);

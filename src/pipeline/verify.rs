@@ -58,7 +58,7 @@ pub(crate) fn verify(context: &Context) -> Result<Verification> {
 }
 
 fn check_revisions(context: &Context, hidden: &KeySet, result: &mut Verification) -> Result<()> {
-    let (output, Shards { manifests, replacing_year }) = (&context.output, Shards::read(context, None));
+    let (output, Shards { manifests, replacing_year, .. }) = (&context.output, Shards::read(context, None));
     for audit in updates::audit_all(output, manifests, replacing_year)? {
         let (source, superseded) = (&audit.manifest.source, audit.superseded(output)?);
         let is_hidden = |key: &&keys::Key| hidden.contains(key.get());

@@ -62,6 +62,15 @@ impl Output {
         Ok(glob::Pattern::escape(&self.root.canonicalize()?.to_string_lossy()).replace('\'', "''"))
     }
 
+    /// The names of all shards of which any file is there.
+    pub fn shard_names(&self) -> BTreeSet<String> {
+        let files = ShardTable::ALL.into_iter().flat_map(|table| atomic::listing(&self.root.join(table.name())));
+        files
+            .filter_map(|name| name.strip_suffix(".parquet").map(str::to_owned))
+            .chain(self.committed_shards())
+            .collect()
+    }
+
     /// The names of the shards that have a manifest entry.
     pub fn committed_shards(&self) -> BTreeSet<String> {
         let names = atomic::listing(&self.root.join("manifest"));

@@ -8,7 +8,7 @@ use super::Example;
 use crate::annotate::{AnnotateSettings, Annotator, Lists, Method, Model, NameWeight, NameWeights};
 use crate::corpus::Document;
 use crate::error::Result;
-use crate::text::Tokens;
+use crate::text::{ByteSpan, TokenSpan, Tokens};
 
 const LEAST_OCCURRENCES: usize = 4;
 /// So many occurrences are judged, and one more for each doubling of the name's count.
@@ -16,6 +16,9 @@ const JUDGED: usize = 2;
 const MAX_NAMES: usize = 3000;
 /// A lower probability counts as 0.
 const FLOOR: f32 = 0.01;
+
+/// A sentence, and where in it a name stands.
+type Place = (usize, TokenSpan, ByteSpan);
 
 /// `matched` are sentences with the dictionary's mentions, in random order.
 pub(crate) fn learn(matched: &[Example], model: &Model) -> Result<NameWeights> {
@@ -39,26 +42,25 @@ pub(crate) fn learn(matched: &[Example], model: &Model) -> Result<NameWeights> {
     let settings = AnnotateSettings { threshold: FLOOR, abbreviations: false, ..AnnotateSettings::default() };
     let proposals =
         Annotator::new(model, Method::Joint, &settings, &Lists::default())?.propose_all(&documents, "weigh");
-    let row =
-        |((entity_type, _), places): ((usize, u64), Vec<(usize, crate::text::TokenSpan, crate::text::ByteSpan)>)| {
-            // A longer mention around the name speaks for it.
-            let beliefs = places.iter().filter_map(|&(sentence, span, _)| {
-                let of_type =
-                    proposals[sentences.binary_search(&sentence).ok()?].iter().filter(|c| c.entity_type == entity_type);
-                Some(
-                    of_type
-                        .filter(|c| c.span.start <= span.start && span.end <= c.span.end)
-                        .fold(0.0, |most, c| c.score.max(most)),
-                )
-            });
-            let beliefs: Vec<f32> = beliefs.collect();
-            let (sentence, _, bytes) = places[0];
-            NameWeight {
-                entity_type,
-                name: bytes.of(&matched[sentence].text).to_owned(),
-                occurrences: places.len(),
-                weight: beliefs.iter().sum::<f32>() / beliefs.len() as f32,
-            }
-        };
+    let row = |((entity_type, _), places): ((usize, u64), Vec<Place>)| {
+        // A longer mention around the name speaks for it.
+        let beliefs = places.iter().filter_map(|&(sentence, span, _)| {
+            let of_type =
+                proposals[sentences.binary_search(&sentence).ok()?].iter().filter(|c| c.entity_type == entity_type);
+            Some(
+                of_type
+                    .filter(|c| c.span.start <= span.start && span.end <= c.span.end)
+                    .fold(0.0, |most, c| c.score.max(most)),
+            )
+        });
+        let beliefs: Vec<f32> = beliefs.collect();
+        let (sentence, _, bytes) = places[0];
+        NameWeight {
+            entity_type,
+            name: bytes.of(&matched[sentence].text).to_owned(),
+            occurrences: places.len(),
+            weight: beliefs.iter().sum::<f32>() / beliefs.len() as f32,
+        }
+    };
     Ok(NameWeights::new(names.into_iter().map(row).collect()))
 }

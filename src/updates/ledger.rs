@@ -46,6 +46,11 @@ struct Entry {
 }
 
 impl Entry {
+    /// The same for a document in whichever shard.
+    fn identity(&self, key: &Key) -> u64 {
+        if self.is_pubmed { number(&key.id) } else { number(&format!("{}\n{}", key.source, key.id)) }
+    }
+
     fn list(&self) -> String {
         format!("{}.list", Fingerprint::of(&(&self.source, &self.fingerprints.input, self.documents)).0)
     }
@@ -127,26 +132,22 @@ struct Log<'a> {
 }
 
 impl Log<'_> {
-    /// A PMID that leaves one shard and enters another was revised. So all shards are gone through
-    /// for the PMIDs that move, and then again to write the rows. Only the PMIDs are kept in memory.
+    /// A document that leaves one shard and enters another was revised. So all shards are gone through
+    /// for those that move, and then again to write the rows. Only 8 bytes of each are kept in memory.
     fn compare(&mut self, old: &BTreeMap<String, Entry>, new: &BTreeMap<String, Entry>) -> Result<()> {
         let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
         let pairs: Vec<_> = names.iter().map(|&name| [old.get(name), new.get(name)]).filter(|[a, b]| a != b).collect();
         let (mut left, mut entered) = (Vec::new(), Vec::new());
         for &pair in &pairs {
             let [gone, _, come] = self.split(pair)?;
-            for (ids, keys, entry) in [(&mut left, gone, pair[0]), (&mut entered, come, pair[1])] {
-                ids.extend(
-                    keys.iter().filter(|_| entry.is_some_and(|entry| entry.is_pubmed)).map(|key| number(&key.id)),
-                );
-            }
+            left.extend(pair[0].iter().flat_map(|entry| gone.iter().map(|key| entry.identity(key))));
+            entered.extend(pair[1].iter().flat_map(|entry| come.iter().map(|key| entry.identity(key))));
         }
         left.sort_unstable();
         entered.sort_unstable();
         for pair @ [old, new] in pairs {
             let [gone, stayed, come] = self.split(pair)?;
-            let is_in =
-                |ids: &[u64], entry: &Entry, key: &Key| entry.is_pubmed && ids.binary_search(&number(&key.id)).is_ok();
+            let is_in = |ids: &[u64], entry: &Entry, key: &Key| ids.binary_search(&entry.identity(key)).is_ok();
             if let Some(old) = old {
                 self.write("deleted", gone.iter().filter(|key| !is_in(&entered, old, key)))?;
             }

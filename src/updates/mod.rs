@@ -10,5 +10,5 @@ mod views;
 pub(crate) use compact::compact;
 pub(crate) use current::{Audit, audit_all};
 pub(crate) use ledger::{Changes, Ledger};
-pub(crate) use order::{Sequence, gaps, rank, replacing_year};
+pub(crate) use order::{Sequence, gaps, is_plausible_end, rank, replacing_year};
 pub(crate) use views::{Current, write_views};

@@ -53,6 +53,14 @@ pub(crate) fn replacing_year<'a>(sources: impl Iterator<Item = &'a str> + Clone,
     before_updates.chain(baseline_ends.iter().copied()).filter(is_whole).map(|last| last.year).max().unwrap_or(0)
 }
 
+/// A server may list a baseline while it is still being uploaded. PubMed only grows, so a listing
+/// that ends short of an earlier baseline of real size is not yet whole.
+pub(crate) fn is_plausible_end<'a>(sources: impl Iterator<Item = &'a str>, end: Sequence) -> bool {
+    let baselines = sources.filter(|source| source.rsplit('/').nth(1) == Some("baseline")).filter_map(Sequence::of);
+    let earlier = baselines.filter(|file| file.year < end.year).map(|file| file.number).max().unwrap_or(0);
+    earlier < 100 || end.number >= earlier
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -62,6 +70,12 @@ mod tests {
         let mut sources = ["a/search.xml", "a/pubmed26n0001.xml", "z/pubmed25n10000.xml.gz", "z/medline25n9999.xml"];
         sources.sort_by_key(|source| rank(source));
         assert_eq!(sources, ["z/medline25n9999.xml", "z/pubmed25n10000.xml.gz", "a/pubmed26n0001.xml", "a/search.xml"]);
+    }
+
+    #[test]
+    fn a_listing_shorter_than_last_years_baseline_is_not_whole() {
+        let is_whole = |number| is_plausible_end(["baseline/pubmed26n1334"].into_iter(), Sequence { year: 27, number });
+        assert_eq!([500, 1400].map(is_whole), [false, true]);
     }
 
     #[test]

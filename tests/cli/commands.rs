@@ -20,6 +20,13 @@ fn init_writes_a_pipeline_that_runs_and_overwrites_nothing() {
     bare(&project, &["run", "job/pipeline.yaml", "--set", "model.method=dictionary"]).ok();
     assert_eq!(project.rows("job/out/mentions", &["mention", "entity_type"]), ["Gout|illness"]);
     bare(&project, &["init", "other", "--dictionary", "none.tsv", "--corpus", "."]).expect(1, "no such dictionary");
+    project.write("flat/terms.tsv", project.read("terms.tsv"));
+    project.write("flat/a.txt", "Gout.");
+    bare(&project, &["init", "flat", "--dictionary", "flat/terms.tsv", "--corpus", "flat"]).ok();
+    for _ in 0..2 {
+        bare(&project, &["run", "flat/pipeline.yaml", "--set", "model.method=dictionary"]).ok();
+        assert_eq!(project.rows("flat/out/mentions", &["source"]), ["flat/a.txt"]);
+    }
     bare(&project, &["init", "demo"]).ok();
     bare(&project, &["run", "demo/pipeline.yaml", "--set", "model.method=dictionary"])
         .expect(0, "(chemical, disease, species)");

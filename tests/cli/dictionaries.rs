@@ -98,6 +98,7 @@ fn tables_as_people_save_them_give_the_same_rows() {
     ] {
         check(table, "", &["007|Sjögren, primary"]);
     }
+    check("Name:,,\nid,name,Synonym 1,Synonym 2\n1,a,NA,b; c\n", "", &["1|a", "1|b", "1|c"]);
     let options = "columns: {id: Nr, name: Begriff, synonyms: Auch}, separator: ';', id_prefix: 'X:'";
     check("Nr,Begriff,Auch\n01,Gicht,a; b\n", options, &["X:01|Gicht", "X:01|a", "X:01|b"]);
 }
@@ -110,6 +111,7 @@ fn a_list_is_told_from_a_table_without_its_header() {
         &["d:Leukemia, Acute|Leukemia, Acute", "d:gout|gout", "d:mumps|mumps"],
     );
     check("Term\nLeukemia, Acute\n", "", &["d:Leukemia, Acute|Leukemia, Acute"]);
+    check("\"a, b\"\nterm\n", "", &["d:a, b|a, b", "d:term|term"]);
     check("1,2-diol\n", "list: true", &["d:1,2-diol|1,2-diol"]);
     for (table, cause) in [
         ("Nr,Begriff\n1,Gicht\n", "the first row is \"Nr | Begriff\""),

@@ -4,7 +4,7 @@ use crate::support::{Project, gzip, savings};
 
 const JATS: &str = "<!DOCTYPE article PUBLIC \"x\" \"x.dtd\">\n<article><front><article-meta><article-id pub-id-type=\"pmc\">7</article-id>\
     <title-group><article-title>Sjögren\n <italic>gout</italic></article-title></title-group><pub-date><year>2020</year></pub-date>\
-    <abstract><p>&alpha; one.</p></abstract></article-meta></front><body><sec><title>Methods</title><p>Two<table-wrap><label>T1</label>\
+    <abstract><p>&alpha; one.</p></abstract></article-meta></front><body><sec><title>Methods</title><p>Two<sup><xref>1</xref></sup><table-wrap><label>T1</label>\
     <caption><p>Three</p></caption><table><tr><td>asthma</td></tr></table></table-wrap>four.</p></sec></body>\
     <back><ref-list><ref>asthma</ref></ref-list></back></article>";
 
@@ -13,14 +13,16 @@ fn every_format_gives_its_documents_however_it_is_saved() {
     let passages = r#""passages": [{"infons": {"type": "title"}, "text": "Sjögren"}, {"infons": {}, "sentences": [{"text": "a \"}\" gout"}]}]"#;
     let plain = "007|Sjögren a \"}\" gout";
     for (name, content, expected) in [
-        ("a.nxml", JATS.to_owned(), "PMC7|Sjögren gout α one. Methods Two Three four."),
+        ("a.nxml", JATS.to_owned(), "PMC7|Sjögren gout α one. Methods Two 1 Three four."),
         ("a.xml", "<collection><document><id>007</id><passage><infon key=\"type\">title</infon><text>Sjögren</text></passage>\
             <passage><text>a \"}\" gout</text><annotation><text>no</text></annotation></passage></document></collection>".into(), plain),
         ("a.json", format!("[{{\"source\": \"]\", \"documents\": [\n{{\"id\": \"007\", {passages}}}\n], \"infons\": {{\"a\": [\"}}\"]}}}}]"), plain),
         ("a.jsonl", "\n{\"ID\": \"007\", \"title\": \"Sjögren\", \"abstract\": \"a \\\"}\\\" gout\"}\n{\"id\": 8, \"title\": null}\n".into(), plain),
         ("a.nbib", "\nPMID- 007\nTI  - Sjögren\nAB  - a \"}\"\n      gout\nMH  - Asthma\n".into(), plain),
-        ("a.csv", "Export of May\n\nPMID;Title;Abstract\n007;Sjögren;\"a \"\"}\"\" gout\"\n;;\n8;;\n".into(), plain),
+        ("a.csv", "Title:;Export of May\n\nPMID;Title;Abstract\n007;Sjögren;\"a \"\"}\"\" gout\"\n;;\n8;;\n".into(), plain),
         ("a.txt", "id\ttext\n007\tSjögren a \"}\" gout\n".into(), plain),
+        ("b.txt", "Note\nPMID,Article Title,Abstract\n007,Sjögren,a \"}\" gout\n".into(), plain),
+        ("c.csv", "abstract\n\"Sjögren\ngout\"\n".into(), "1|Sjögren\ngout"),
         ("007.txt", "Sjögren\n\nAbstract\ngout\n".into(), "007|Sjögren\n\nAbstract\ngout"),
     ] {
         // XML without a declaration is UTF-8 by its standard.
@@ -68,6 +70,7 @@ fn broken_files_are_named_with_their_place() {
         ("a.jsonl", "{\"text\": \"a\"}\n{\"text\": \"b", "line 2: the file ends in the middle"),
         ("a.jsonl", "{\"words\": \"a\"}\n", "no column is called"),
         ("a.nxml", &JATS[..JATS.len() - 10], "truncated"),
+        ("a.json", "{\"text\": {\"0\": \"a\"}}", "orient"),
         ("a.nbib", "PMID- 1\nTI  - a\nstray\n", "line 3: expected a tag"),
         ("a.doc", "some text", "Plain text needs the ending .txt"),
     ] {
@@ -92,7 +95,10 @@ fn an_archive_gives_its_articles_and_counts_its_other_files() {
     let bytes = gzip(archive.into_inner().unwrap());
     project.write("corpus/a.tar.gz", &bytes);
     project.run(&[]).ok();
-    assert_eq!(project.rows("out/documents", &["doc_id", "year"]), ["PMC7|2020", "b|null"]);
+    assert_eq!(
+        project.rows("out/documents", &["doc_id", "year"]),
+        ["PMC7|2020".to_owned(), "long/".repeat(30) + "b|null"]
+    );
     assert_eq!(project.report()["counts"]["skipped"]["not a text"], 1);
     project.write("corpus/a.tar.gz", &bytes[..bytes.len() - 4]);
     project.run(&[]).expect(1, "truncated");

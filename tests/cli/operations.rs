@@ -94,6 +94,7 @@ fn the_prometheus_file_tells_success_from_failure() {
     assert_eq!([value("run_success"), value("change=\"added\"")], ["1", "10"]);
     project.write("corpus/bad.xml", "<html>");
     project.run(&["--prometheus", "run.prom"]).expect(1, "bad.xml");
+    project.call("compact", &["--prometheus", "run.prom"]).expect(1, "bad.xml");
     assert_eq!([value("run_success"), value("state=\"failed\"")], ["0", "1"]);
 }
 

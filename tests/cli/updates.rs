@@ -168,3 +168,20 @@ fn other_corpora_keep_an_id_that_several_files_have() {
     assert_eq!(project.mentions(&["mention"]), ["gout", "asthma"]);
     project.call("verify", &[]).ok();
 }
+
+#[test]
+fn a_damaged_shard_without_its_input_revives_nothing_until_it_is_pruned() {
+    for folder in ["out/mentions", "out/manifest"] {
+        let project = Project::new();
+        project.write("corpus/pubmed25n0001.xml", pubmed(&[(1, "gout"), (2, "gout")]));
+        project.write("corpus/pubmed25n0002.xml", update(&[(1, 1, "asthma".into())], &[(2, 1)]));
+        project.run(&[]).ok();
+        fs::remove_file(&project.files(folder)[1])
+            .and(fs::remove_file(project.path("corpus/pubmed25n0002.xml")))
+            .unwrap();
+        project.run(&[]).expect(1, "is damaged");
+        assert_eq!(project.rows("out/documents", &["text"]), ["asthma"]);
+        project.run(&["--prune"]).ok();
+        assert_eq!(project.rows("out/documents", &["text"]), ["gout", "gout"]);
+    }
+}

@@ -38,7 +38,8 @@ impl Lines {
         let (mut is_open, mut lines, mut bytes) = (split(&line, self.separator, |_| {}), vec![line], 0);
         while is_open {
             // In a TSV, a mark that is never closed is just a mark, and a line with a full row's tabs is the next row.
-            let is_row = |line: &String| self.separator == '\t' && line.matches('\t').count() + 1 >= columns;
+            let is_row =
+                |line: &String| self.separator == '\t' && columns > 1 && line.matches('\t').count() + 1 >= columns;
             let first_is_row = is_row(&lines[0]);
             let next = self.line()?;
             let is_next_row =

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::Input;
 use crate::error::{Error, Result};
+use crate::progress;
 
 /// Titles and comments may stand above the header.
 const HEADER_SEARCH_ROWS: usize = 50;
@@ -21,6 +22,8 @@ pub(crate) struct Table {
     path: PathBuf,
     rows: Rows,
     pub header: Vec<String>,
+    /// Whether the last row of a text file had too few separators.
+    pub was_short: bool,
 }
 
 /// Whether the file is a spreadsheet or Parquet, which [`Input`] cannot open.
@@ -28,35 +31,52 @@ pub(crate) fn is_binary(path: &Path) -> bool {
     typed::Format::of(path).is_some()
 }
 
-/// The position of the first of `titles` that the header has. Case, spaces and punctuation play no part.
-pub(crate) fn column<S: AsRef<str>>(header: &[String], titles: &[S]) -> Option<usize> {
+/// Case, spaces and punctuation play no part in a title. But `Name:` introduces a remark, and is none.
+pub(crate) fn is_titled(cell: &str, title: &str) -> bool {
     let plain =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    titles.iter().find_map(|title| header.iter().position(|cell| plain(cell) == plain(title.as_ref())))
+    cell == title || !cell.ends_with(':') && plain(cell) == plain(title)
+}
+
+/// The position of the first of `titles` that the header has.
+pub(crate) fn column<S: AsRef<str>>(header: &[String], titles: &[S]) -> Option<usize> {
+    titles.iter().find_map(|title| header.iter().position(|cell| is_titled(cell, title.as_ref())))
+}
+
+/// A single known title could be any word of a list or a text, so it makes a header only of the first row.
+fn is_header(known_titles: usize, is_first: bool) -> bool {
+    known_titles > usize::from(!is_first)
 }
 
 impl Table {
-    /// The header is the first row that `is_header` accepts. Without one, the first row is returned instead.
+    /// `known` counts the titles in a row that a reader can use. If no row is a header, the first is returned instead.
     pub fn open(
         path: &Path,
         sheet: Option<&str>,
-        is_header: impl Fn(&[String]) -> bool,
+        known: impl Fn(&[String]) -> usize,
     ) -> Result<Result<Self, Vec<String>>> {
-        let Some(format) = typed::Format::of(path) else { return Self::delimited(Input::open(path)?, is_header) };
-        let mut first = None;
-        for mut rows in format.open(path, sheet)? {
-            for _ in 0..HEADER_SEARCH_ROWS {
+        let Some(format) = typed::Format::of(path) else { return Self::delimited(Input::open(path)?, known) };
+        let (mut first, mut table) = (None, None);
+        for (name, mut rows) in format.open(path, sheet)? {
+            for position in 0..HEADER_SEARCH_ROWS {
                 let Some(header) = rows.next()? else { break };
-                if is_header(&header) {
-                    return Ok(Ok(Self { path: path.to_owned(), rows: Rows::Typed(rows), header }));
+                if !is_header(known(&header), position == 0) {
+                    first.get_or_insert(header);
+                    continue;
+                } else if table.is_some() {
+                    progress::warn(Error::file(
+                        path,
+                        format_args!("only one sheet is read, and not `{name}`, which has such columns too"),
+                    ));
                 }
-                first.get_or_insert(header);
+                table.get_or_insert(Self { path: path.to_owned(), rows: Rows::Typed(rows), header, was_short: false });
+                break;
             }
         }
-        Ok(Err(first.unwrap_or_default()))
+        Ok(table.ok_or(first.unwrap_or_default()))
     }
 
-    pub fn delimited(mut input: Input, is_header: impl Fn(&[String]) -> bool) -> Result<Result<Self, Vec<String>>> {
+    pub fn delimited(mut input: Input, known: impl Fn(&[String]) -> usize) -> Result<Result<Self, Vec<String>>> {
         let (mut bytes, mut first) = (Vec::new(), None);
         for _ in 0..HEADER_SEARCH_ROWS {
             if !input.read_line(&mut bytes)? {
@@ -66,11 +86,18 @@ impl Table {
             let line = line.trim_start_matches(['#', '\u{feff}']);
             let mut readings = SEPARATORS.map(|separator| (separator, delimited::cells(line, separator)));
             readings.sort_by_key(|(_, cells)| std::cmp::Reverse(cells.len()));
-            if let Some((separator, header)) = readings.iter().find(|(_, cells)| is_header(cells)) {
+            if let Some((separator, header)) =
+                readings.iter().find(|(_, cells)| is_header(known(cells), first.is_none()))
+            {
                 // One column has no separator, and its cells may hold commas.
                 let separator = if header.len() == 1 { '\t' } else { *separator };
                 let (path, lines) = (input.path.clone(), delimited::Lines::new(input, separator));
-                return Ok(Ok(Self { path, rows: Rows::Delimited(Box::new(lines)), header: header.clone() }));
+                return Ok(Ok(Self {
+                    path,
+                    rows: Rows::Delimited(Box::new(lines)),
+                    header: header.clone(),
+                    was_short: false,
+                }));
             }
             first = first.or(Some(readings[0].1.clone()).filter(|_| !line.trim().is_empty()));
         }
@@ -93,11 +120,12 @@ impl Table {
                     self.header.len()
                 )));
             }
+            self.was_short = row.len() < self.header.len() && matches!(self.rows, Rows::Delimited(_));
             row.resize(self.header.len(), String::new());
             // Joined files repeat their header.
-            let is_header =
+            let is_repeat =
                 row.iter().zip(&self.header).all(|(a, b)| a.trim_start_matches('\u{feff}').eq_ignore_ascii_case(b));
-            if filled > 0 && !is_header {
+            if filled > 0 && !is_repeat {
                 return Ok(Some(row));
             }
         }

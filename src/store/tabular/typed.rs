@@ -58,9 +58,9 @@ impl Format {
         }
     }
 
-    /// Each table in the file, or only the named sheet.
-    pub fn open(self, path: &Path, sheet: Option<&str>) -> Result<Vec<Rows>> {
-        let Self::Xlsx = self else { return Ok(vec![parquet(path)?]) };
+    /// Each table in the file with its name, or only the named sheet.
+    pub fn open(self, path: &Path, sheet: Option<&str>) -> Result<Vec<(String, Rows)>> {
+        let Self::Xlsx = self else { return Ok(vec![(String::new(), parquet(path)?)]) };
         let mut book = workbook(path)?;
         let all = book.sheet_names();
         let names: Vec<_> =
@@ -68,7 +68,7 @@ impl Format {
         if names.is_empty() {
             return Err(Error::file(path, format_args!("it has no such sheet, only {}", all.join(", "))));
         }
-        names.into_iter().map(|name| worksheet(path, &mut book, name)).collect()
+        names.into_iter().map(|name| Ok((name.clone(), worksheet(path, &mut book, name)?))).collect()
     }
 }
 

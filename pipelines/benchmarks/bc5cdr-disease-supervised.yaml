@@ -18,7 +18,7 @@ train:
     epochs: 3
     swap_share: 0.15
 
-annotate:
-  exact_matches: false # The labels say better than the dictionary what counts as a mention.
+annotate: # Tuned on dev.
   max_words: 10
-  threshold: 0.5
+  threshold: 0.8
+  link_threshold: 0.9

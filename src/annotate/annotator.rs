@@ -167,19 +167,20 @@ impl<'a> Annotator<'a> {
     fn decide(&self, tokens: &Tokens, glossary: &Glossary, mut candidates: Vec<Candidate>) -> Vec<Mention> {
         let blocker = self.lists.blocker(tokens);
         let is_blocked = |candidate: &Candidate| blocker(candidate.span, candidate.entity_type);
-        let mut names = Vec::new();
+        let matcher = &self.model.lexicon.matcher;
+        let links_names = match &self.scorer {
+            Scorer::Joint(scorer) => scorer.uses_dictionary(),
+            _ => self.reads_context(),
+        };
+        let found = if links_names || self.matches_names() { matcher.find(tokens) } else { Vec::new() };
+        let found = found.into_iter().filter(|found| !found.is_doubtful).map(Candidate::from);
+        let (generic, names): (Vec<_>, Vec<_>) = found.partition(|name| self.is_generic(tokens, name));
         if self.matches_names() {
-            let matcher = &self.model.lexicon.matcher;
-            let mut generic = foldhash::HashSet::default();
-            for name in matcher.find(tokens).into_iter().filter(|found| !found.is_doubtful).map(Candidate::from) {
-                if self.is_generic(tokens, &name) {
-                    generic.insert((name.span, name.entity_type));
-                } else {
-                    names.push(name);
-                    candidates.push(Candidate { score: if self.reads_context() { NAME_SCORE } else { 1.0 }, ..name });
-                    candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
-                }
+            for &name in &names {
+                candidates.push(Candidate { score: if self.reads_context() { NAME_SCORE } else { 1.0 }, ..name });
+                candidates.extend(phrases::coordinated(tokens, name, matcher).filter(|_| !is_blocked(&name)));
             }
+            let generic: foldhash::HashSet<_> = generic.iter().map(|name| (name.span, name.entity_type)).collect();
             candidates.retain(|candidate| !generic.contains(&(candidate.span, candidate.entity_type)));
             candidates.extend(phrases::with_short_forms(
                 tokens,

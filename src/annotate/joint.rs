@@ -72,6 +72,10 @@ impl<'a> JointScorer<'a> {
         Self { model, joint, row_of: joint.card.row_of(), settings }
     }
 
+    pub fn uses_dictionary(&self) -> bool {
+        self.joint.card.lambda > 0.0
+    }
+
     /// For each text, the spans that reach the threshold, with their concepts.
     pub fn candidates(&self, texts: &[Tokens], glossaries: &[Glossary]) -> Vec<Vec<Candidate>> {
         let mut candidates = vec![Vec::new(); texts.len()];
@@ -130,7 +134,9 @@ impl<'a> JointScorer<'a> {
         } else {
             Vec::new()
         };
-        let by_name = near.iter().map(|&link| {
+        // Gold labels teach a bias for their own concepts. It may choose among those of an exact name, but not against them.
+        let is_exact = card.gold_ids.is_some() && near.first().is_some_and(|link| link.score == 1.0);
+        let by_name = near.iter().filter(|link| !is_exact || link.score == 1.0).map(|&link| {
             let context = self.row_of.get(&link.concept).map_or(0.0, |&row| of_rows[row]);
             (context + JointCard::SHARPNESS * card.lambda * link.score, link)
         });

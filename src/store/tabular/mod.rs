@@ -35,7 +35,7 @@ pub(crate) fn is_binary(path: &Path) -> bool {
 pub(crate) fn is_titled(cell: &str, title: &str) -> bool {
     let plain =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    cell == title || !cell.ends_with(':') && plain(cell) == plain(title)
+    cell == title || !cell.contains(':') && plain(cell) == plain(title)
 }
 
 /// The position of the first of `titles` that the header has.

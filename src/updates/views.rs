@@ -55,8 +55,8 @@ pub(crate) fn write_views(output: &Output) -> Result<()> {
     let root = output.sql_path().at(&output.root)?;
     let view = |table| {
         format!(
-            "CREATE OR REPLACE VIEW {table} AS\n  SELECT * FROM read_parquet('{root}/{table}/*.parquet', hive_partitioning = false)\n  \
-             ANTI JOIN read_parquet('{root}/superseded.parquet', hive_partitioning = false) USING (source, doc_id, version);\n"
+            "CREATE OR REPLACE VIEW {table} AS\n  SELECT * FROM read_parquet('{root}/{table}/*.parquet', hive_partitioning = false) AS shards\n  \
+             ANTI JOIN read_parquet('{root}/superseded.parquet', hive_partitioning = false) AS superseded\n  USING (source, doc_id, version);\n"
         )
     };
     let header = "-- For DuckDB. Each current document is in these views once, before and after compaction.";

@@ -20,4 +20,4 @@ def test_the_recipes_run_and_agree(tmp_path, monkeypatch):
             assert result.rows() == rows != []
             compared += 1
     assert compared == 4
-    assert names["mentions"].collect().height == database.sql("SELECT count(*) FROM mentions").fetchone()[0]
+    assert names["mentions"].collect().height == database.sql("SELECT count(*) FROM mentions").fetchall()[0][0]

@@ -84,13 +84,13 @@ def records_by_lxml(path):
 
 
 def test_every_xml_file_gives_the_documents_that_lxml_gives(tmp_path):
-    product.run(tmp_path, {"corpus": product.data("pubmed"), "model.method": "dictionary"})
-    documents = pl.read_parquet(tmp_path / "documents/*.parquet")
     files = sorted(product.data("pubmed").glob("*/*.xml.gz"))
-    assert len(files) == len(list(tmp_path.glob("documents/*.parquet"))) > 0
+    assert files
+    # Each on its own, because together they revise each other.
     for path in files:
-        rows = documents.filter(source=f"pubmed/{path.parent.name}/{path.name}")
-        rows = rows.select("doc_id", "version", "text", "mesh_ids", "languages").rows()
+        product.run(tmp_path / path.name, {"corpus": path, "model.method": "dictionary"})
+        documents = pl.read_parquet(tmp_path / path.name / "documents/*.parquet")
+        rows = documents.select("doc_id", "version", "text", "mesh_ids", "languages").rows()
         assert sorted((row[:2], row[2:]) for row in rows) == sorted(records_by_lxml(path).items()), path
 
 

@@ -19,6 +19,9 @@ pub(crate) enum Error {
     Stopped(i32),
     #[error("{0}")]
     Failed(String),
+    /// A bug here or in a library.
+    #[error("internal error, please report it: {0}")]
+    Panic(String),
 }
 
 impl Error {
@@ -28,6 +31,11 @@ impl Error {
 
     pub fn line(path: &Path, line: u64, cause: impl Display) -> Self {
         Self::file(path, format_args!("line {line}: {cause}"))
+    }
+
+    /// Unwinds to the nearest [`catch_panic`]. It is for a device's failures, which burn too reports by unwinding.
+    pub fn raise(self) -> ! {
+        std::panic::resume_unwind(Box::new(self))
     }
 }
 
@@ -45,8 +53,12 @@ impl<T, E: Display> AtPath<T> for std::result::Result<T, E> {
 /// Runs `work`, and turns a panic (a bug here or in a library) into an ordinary error.
 pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let payload = match payload.downcast::<Error>() {
+            Ok(raised) => return Err(*raised),
+            Err(payload) => payload,
+        };
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::Failed(format!("internal error, please report it: {text}")))
+        Err(Error::Panic(text.into()))
     })
 }

@@ -11,7 +11,7 @@ pub(crate) fn on_one_core<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     pool(1).install(work)
 }
 
-fn pool(threads: usize) -> ThreadPool {
+pub(crate) fn pool(threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(threads).build().expect("a thread can be started")
 }
 
@@ -45,12 +45,17 @@ impl Teams {
 
 /// `work` of each item, in order, on as many cores as the run may use.
 pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    map_on(rayon::current_num_threads(), items, work)
+}
+
+/// The same on so many threads.
+pub(crate) fn map_on<T: Sync, U: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     let next = AtomicUsize::new(0);
     let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
     let worker =
         || on_one_core(|| std::iter::from_fn(take).map(|index| (index, work(&items[index]))).collect::<Vec<_>>());
     let mut results: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..rayon::current_num_threads().min(items.len())).map(|_| scope.spawn(worker)).collect();
+        let threads: Vec<_> = (0..threads.min(items.len())).map(|_| scope.spawn(worker)).collect();
         threads.into_iter().flat_map(join).collect()
     });
     results.sort_unstable_by_key(|(index, _)| *index);

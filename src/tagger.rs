@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::annotate::{self, AnnotateSettings, Annotator, Card, Explanation, Lists, Method, Model};
 use crate::corpus::Document;
 use crate::error::Result;
+use crate::model::Devices;
 use crate::store::rows::Mention;
 use crate::store::{Input, rows, schema};
 
@@ -22,15 +23,28 @@ pub struct Tagger {
 }
 
 impl Tagger {
-    /// Opens the `model` folder of a pipeline's output, with the default `annotate` settings.
+    /// Opens the `model` folder of a pipeline's output, with the default `annotate` settings. It runs on the CPU.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let open =
-            |folder| Self::new(folder, Card::load(folder)?.method, AnnotateSettings::default(), Lists::default());
+        let open = |folder| {
+            Self::new(
+                folder,
+                Card::load(folder)?.method,
+                AnnotateSettings::default(),
+                Lists::default(),
+                &Devices::default(),
+            )
+        };
         open(folder.as_ref()).map_err(Error)
     }
 
-    pub(crate) fn new(folder: &Path, method: Method, settings: AnnotateSettings, lists: Lists) -> Result<Self> {
-        Ok(Self { model: Model::load(folder, method)?, method, settings, lists })
+    pub(crate) fn new(
+        folder: &Path,
+        method: Method,
+        settings: AnnotateSettings,
+        lists: Lists,
+        devices: &Devices,
+    ) -> Result<Self> {
+        Ok(Self { model: Model::load(folder, method, devices)?, method, settings, lists })
     }
 
     /// The text's mentions, in order of their starts. It fails for a text of more than 64 MiB.

@@ -12,7 +12,7 @@ use super::{
 use crate::corpus::Document;
 use crate::dictionary::Link;
 use crate::error::Result;
-use crate::model::Student;
+use crate::model::{Encoder, Student};
 use crate::parallel;
 use crate::progress::Bar;
 use crate::text::{Definition, TokenSpan, Tokens};
@@ -62,7 +62,7 @@ impl<'a> Annotator<'a> {
     pub fn batch_bytes(&self) -> usize {
         match self.scorer {
             Scorer::None | Scorer::Distilled(_) => 256 << 10,
-            Scorer::Syngen(_) | Scorer::Joint(_) => 12 << 10,
+            Scorer::Syngen(_) | Scorer::Joint(_) => 12 * self.model.trained.encoder().map_or(1, Encoder::batch_pieces),
         }
     }
 
@@ -116,18 +116,16 @@ impl<'a> Annotator<'a> {
             let parts = texts.iter().zip(&glossaries).zip(Step::Network.time(|| propose(&texts, &glossaries)));
             parts.map(|((tokens, glossary), proposed)| then(tokens, glossary, proposed)).collect()
         };
-        // The encoders need several texts to fill a batch. The others finish each while it is in the cache.
+        // Encoders and GPUs need several texts to fill a batch. The others finish each while it is in the cache.
         match &self.scorer {
             Scorer::None => texts.map(|(glossary, tokens)| then(&tokens, &glossary, Vec::new())).collect(),
-            Scorer::Distilled(student) => texts
+            Scorer::Distilled(student) if student.devices().is_cpu() => texts
                 .map(|(glossary, tokens)| {
-                    then(
-                        &tokens,
-                        &glossary,
-                        Step::Network.time(|| distilled::candidates(student, &tokens, self.settings)),
-                    )
+                    let propose = || distilled::candidates(student, std::slice::from_ref(&tokens), self.settings);
+                    then(&tokens, &glossary, Step::Network.time(propose).swap_remove(0))
                 })
                 .collect(),
+            Scorer::Distilled(student) => together(&|texts, _| distilled::candidates(student, texts, self.settings)),
             Scorer::Syngen(scorer) => together(&|texts, _| scorer.candidates(texts)),
             Scorer::Joint(scorer) => together(&|texts, glossaries| scorer.candidates(texts, glossaries)),
         }
@@ -151,7 +149,10 @@ impl<'a> Annotator<'a> {
             results
         };
         let batches: Vec<_> = documents.split_inclusive(is_full).collect();
-        parallel::map(&batches, with_progress).into_iter().flatten().collect()
+        parallel::map_on(self.model.trained.devices().feeders(), &batches, with_progress)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The concepts of spans whose types are known, as they would be linked if they had been found.

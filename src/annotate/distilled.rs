@@ -24,16 +24,20 @@ pub(crate) fn extend<'a>(passage: &mut Passage<'a>, tokens: &Tokens<'a>, max_wor
     spans
 }
 
-/// The spans that reach the threshold.
-pub(super) fn candidates(student: &Student, tokens: &Tokens, settings: &AnnotateSettings) -> Vec<Candidate> {
-    let mut passage = Passage::default();
-    let spans = extend(&mut passage, tokens, settings.max_words);
-    let candidate = |(position, entity_type, score): (usize, usize, f32)| Candidate {
-        span: spans[position],
-        entity_type,
-        score,
-        evidence: Evidence::Model,
-        link: None,
+/// For each text, the spans that reach the threshold.
+pub(super) fn candidates(student: &Student, texts: &[Tokens], settings: &AnnotateSettings) -> Vec<Vec<Candidate>> {
+    let mut passages: Vec<_> = texts.iter().map(|_| Passage::default()).collect();
+    let spans: Vec<_> =
+        passages.iter_mut().zip(texts).map(|(passage, tokens)| extend(passage, tokens, settings.max_words)).collect();
+    let of_text = |(found, spans): (Vec<(usize, usize, f32)>, Vec<TokenSpan>)| {
+        let candidate = |(position, entity_type, score): (usize, usize, f32)| Candidate {
+            span: spans[position],
+            entity_type,
+            score,
+            evidence: Evidence::Model,
+            link: None,
+        };
+        found.into_iter().map(candidate).collect()
     };
-    student.score(&passage, settings.threshold).into_iter().map(candidate).collect()
+    student.score(&passages, settings.threshold).into_iter().zip(spans).map(of_text).collect()
 }

@@ -10,7 +10,7 @@ use super::abbreviations::Glossary;
 use super::{AnnotateSettings, Candidate, Evidence, Lattice, Model, windows};
 use crate::dictionary::{ConceptId, Dictionary, Link};
 use crate::error::{Error, Result};
-use crate::model::{JointNetwork, SpanBatch};
+use crate::model::{Devices, JointNetwork, SpanBatch};
 use crate::store::atomic;
 use crate::text::{TokenSpan, Tokens};
 
@@ -46,12 +46,12 @@ pub(crate) struct JointModel {
 }
 
 impl JointModel {
-    pub fn load(folder: &Path, dictionary: &Dictionary) -> Result<Self> {
+    pub fn load(folder: &Path, dictionary: &Dictionary, devices: &Devices) -> Result<Self> {
         let card: JointCard = atomic::read_json(&folder.join(FILE))?;
         if card.rows.iter().any(|&concept| concept as usize >= dictionary.concepts().len()) {
             return Err(Error::file(&folder.join(FILE), "it does not belong to this model's concepts"));
         }
-        Ok(Self { network: JointNetwork::load(folder, dictionary.entity_types.len(), card.rows.len())?, card })
+        Ok(Self { network: JointNetwork::load(folder, dictionary.entity_types.len(), card.rows.len(), devices)?, card })
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
@@ -85,11 +85,10 @@ impl<'a> JointScorer<'a> {
                 .map(move |window| (text, window))
         };
         let mut windows = texts.iter().enumerate().flat_map(windows_of).peekable();
+        let budget = self.settings.batch_pieces.unwrap_or(self.joint.network.encoder.batch_pieces());
         while windows.peek().is_some() {
             let (mut batch, mut places) = (SpanBatch::default(), Vec::new());
-            while let Some((text, window)) =
-                windows.next_if(|_| batch.sequences.piece_count() < self.settings.batch_pieces)
-            {
+            while let Some((text, window)) = windows.next_if(|_| batch.sequences.piece_count() < budget) {
                 window.add_to(&mut batch);
                 places.extend(window.spans().map(|span| (text, span)));
             }
@@ -105,25 +104,17 @@ impl<'a> JointScorer<'a> {
     /// The position, type, probability and concept of each span of the batch that reaches the threshold.
     fn decide(&self, batch: &SpanBatch, text_of: impl Fn(usize) -> String) -> Vec<(usize, usize, f32, Option<Link>)> {
         let JointModel { network, card } = self.joint;
-        let scores = network.score(batch);
         let probability = |context: f32, similarity: f32| {
             1.0 / (1.0 + (-context - card.lambda * (similarity - NULL_SIMILARITY)).exp())
         };
         // Most spans would lose to Null even as an exact name, and so need no search.
-        let hopeful = scores
-            .types
-            .iter()
-            .enumerate()
-            .filter(|&(_, &context)| probability(context, 1.0) >= self.settings.threshold);
-        let (spans, hopeful): (Vec<_>, Vec<_>) =
-            hopeful.map(|(at, &context)| (at / network.type_count, (at % network.type_count, context))).unzip();
-        let of_concepts = network.concept_scores(&scores, &spans);
-        let decide = |((&span, (entity_type, context)), of_concepts): ((&usize, (usize, f32)), &[f32])| {
+        let scores = network.score(batch, |context| probability(context, 1.0) >= self.settings.threshold);
+        let decide = |(&(span, entity_type, context), of_concepts): (&(usize, usize, f32), &[f32])| {
             let link = self.best_concept(&text_of(span), entity_type, of_concepts);
             let score = probability(context, link.map_or(0.0, |link| link.score));
             (score >= self.settings.threshold).then_some((span, entity_type, score, link))
         };
-        spans.iter().zip(hopeful).zip(of_concepts.chunks(network.concept_rows)).filter_map(decide).collect()
+        scores.types.iter().zip(scores.concepts.chunks(network.concept_rows)).filter_map(decide).collect()
     }
 
     /// Among the nearest concepts by name and those with a row. The link's score is the dictionary score.

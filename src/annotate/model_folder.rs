@@ -12,7 +12,7 @@ use super::cache::ScoreCache;
 use super::{JointModel, NameWeights};
 use crate::dictionary::{Dictionary, Lexicon};
 use crate::error::{AtPath, Error, Result};
-use crate::model::{SpanClassifier, Student};
+use crate::model::{Devices, Encoder, Origin, SpanClassifier, Student};
 use crate::store::{FORMAT_VERSION, Fingerprint, atomic};
 
 const CARD: &str = "model.json";
@@ -53,8 +53,19 @@ pub(crate) struct Card {
     pub made_from: BTreeMap<String, Fingerprint>,
     /// The fingerprint of the paths and settings that its training text was drawn with.
     pub sample_recipe: Option<Fingerprint>,
+    #[serde(flatten)]
+    pub origins: Origins,
     /// The other files in the folder, and their sizes.
     files: BTreeMap<String, u64>,
+}
+
+/// The hub models that training used. They are a record, and no part of a fingerprint.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Origins {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoder: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filter_encoder: Option<Origin>,
 }
 
 impl Card {
@@ -62,7 +73,14 @@ impl Card {
 
     pub fn new(method: Method, made_from: &BTreeMap<&str, Fingerprint>, sample_recipe: Option<Fingerprint>) -> Self {
         let made_from = made_from.iter().map(|(&part, fingerprint)| (part.to_owned(), fingerprint.clone())).collect();
-        Self { format_version: FORMAT_VERSION, method, made_from, sample_recipe, files: BTreeMap::new() }
+        Self {
+            format_version: FORMAT_VERSION,
+            method,
+            made_from,
+            sample_recipe,
+            origins: Origins::default(),
+            files: BTreeMap::new(),
+        }
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -115,16 +133,31 @@ pub(crate) enum Trained {
 }
 
 impl Trained {
-    fn load(folder: &Path, method: Method, dictionary: &Dictionary) -> Result<Self> {
+    fn load(folder: &Path, method: Method, dictionary: &Dictionary, devices: &Devices) -> Result<Self> {
         Ok(match method {
             Method::Dictionary => Self::Nothing,
-            Method::Syngen => Self::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len())?),
-            Method::Joint => Self::Joint(JointModel::load(folder, dictionary)?),
-            Method::Distilled => Self::Distilled(Student::load(folder, dictionary.entity_types.len())?),
+            Method::Syngen => Self::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len(), devices)?),
+            Method::Joint => Self::Joint(JointModel::load(folder, dictionary, devices)?),
+            Method::Distilled => Self::Distilled(Student::load(folder, dictionary.entity_types.len(), devices)?),
         })
     }
 
-    /// See [`crate::model::Encoder::coarsen`].
+    pub fn encoder(&self) -> Option<&Encoder> {
+        match self {
+            Self::Nothing | Self::Distilled(_) => None,
+            Self::Syngen(classifier) => Some(&classifier.encoder),
+            Self::Joint(joint) => Some(&joint.network.encoder),
+        }
+    }
+
+    pub fn devices(&self) -> Devices {
+        match self {
+            Self::Distilled(student) => student.devices().clone(),
+            _ => self.encoder().map(Encoder::devices).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// See [`Encoder::coarsen`].
     pub fn coarsen(&mut self) {
         match self {
             Self::Nothing | Self::Distilled(_) => {}
@@ -154,14 +187,14 @@ impl Model {
     pub const CONCEPTS: &str = "concepts.parquet";
 
     /// Loads as much of the model as `method` needs.
-    pub fn load(folder: &Path, method: Method) -> Result<Self> {
+    pub fn load(folder: &Path, method: Method, devices: &Devices) -> Result<Self> {
         let lexicon = Arc::new(Lexicon::open(&folder.join(LEXICON))?);
-        Self::with_lexicon(folder, method, &lexicon)
+        Self::with_lexicon(folder, method, &lexicon, devices)
     }
 
     /// Loads a teacher, which has no dictionary of its own.
-    pub fn with_lexicon(folder: &Path, method: Method, lexicon: &Arc<Lexicon>) -> Result<Self> {
-        let trained = Trained::load(folder, method, &lexicon.dictionary)?;
+    pub fn with_lexicon(folder: &Path, method: Method, lexicon: &Arc<Lexicon>, devices: &Devices) -> Result<Self> {
+        let trained = Trained::load(folder, method, &lexicon.dictionary, devices)?;
         Ok(Self { weights: NameWeights::load(folder)?, ..Self::new(lexicon, trained) })
     }
 

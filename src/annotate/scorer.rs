@@ -91,7 +91,8 @@ impl<'a> SpanScorer<'a> {
                 starts.push(start);
             }
         }
-        let batches = Packed::batches(unknown.iter().map(|(_, pieces)| pieces), self.settings.batch_pieces);
+        let budget = self.settings.batch_pieces.unwrap_or(self.classifier.encoder.batch_pieces());
+        let batches = Packed::batches(unknown.iter().map(|(_, pieces)| pieces), budget);
         let computed: Vec<f32> = batches.flat_map(|batch| self.classifier.probabilities(&batch)).collect();
         let mut cache = cache();
         for ((key, _), computed) in unknown.iter().zip(computed.chunks(width)) {

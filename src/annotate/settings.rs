@@ -3,8 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Packed;
-
 /// How mentions are chosen. A change here annotates again, without retraining.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -31,10 +29,11 @@ pub(crate) struct AnnotateSettings {
     /// without its first or its last one. 0 scores all spans.
     #[schemars(range(min = 0, max = 1))]
     pub grow_above: f32,
-    /// Word pieces in one pass of the network. It changes no result.
+    /// Word pieces in one pass of an encoder. It changes no result. Default: 1,024 on the CPU, and
+    /// elsewhere what fits `device.memory_gb`.
     #[serde(skip_serializing)]
     #[schemars(range(min = 1, max = 16384))]
-    pub batch_pieces: usize,
+    pub batch_pieces: Option<usize>,
     /// How many spans' scores are remembered across documents. It changes no result.
     #[serde(skip_serializing)]
     pub cache_spans: usize,
@@ -70,7 +69,7 @@ impl Default for AnnotateSettings {
             abbreviations: true,
             link_threshold: 0.85,
             grow_above: 0.05,
-            batch_pieces: Packed::BUDGET,
+            batch_pieces: None,
             cache_spans: 2_000_000,
         }
     }

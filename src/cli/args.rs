@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::eval::{Baseline, Scorer};
 use crate::export::Format;
+use crate::model::Choice;
+use crate::model::trial::Size;
 use crate::pipeline::{Axis, Stage};
 use crate::store::Part;
 
@@ -147,6 +149,19 @@ pub(super) enum Command {
         #[arg(long)]
         retrain: bool,
     },
+    /// Compare a device with the CPU on invented networks, and time it. This serves benches/gpu.py, and may change
+    #[command(hide = true)]
+    Trial {
+        #[arg(long)]
+        device: Choice,
+        #[arg(long)]
+        size: Size,
+        #[arg(long)]
+        memory_gb: f64,
+        /// How long each rate is measured for. 0 measures none
+        #[arg(long)]
+        seconds: u64,
+    },
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
@@ -198,4 +213,15 @@ pub(super) struct Common {
     /// How many cores to use [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
+    /// Where networks run: auto, cpu, cuda, vulkan, metal or tch. Several GPUs share the scoring, as in
+    /// cuda:0,cuda:1 [default: `device` in the pipeline file, or else auto]
+    #[arg(long, value_name = "D")]
+    pub device: Option<Choice>,
+}
+
+impl Common {
+    /// Each `--set`, and the one that `--device` stands for.
+    pub fn overrides(&self) -> Vec<String> {
+        self.set.iter().cloned().chain(self.device.iter().map(|device| format!("device.name={device}"))).collect()
+    }
 }

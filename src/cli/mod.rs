@@ -10,6 +10,7 @@ mod tag;
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser};
 use serde_json::json;
@@ -18,6 +19,7 @@ use crate::config::{Pipeline, init};
 use crate::error::{AtPath, Error, Result, catch_panic};
 use crate::eval::{AltIds, Baseline, Gold, Scorer};
 use crate::export;
+use crate::model::trial;
 use crate::pipeline::{self, Context, EvalRequest, RunRequest, Stage, TuneRequest};
 use crate::progress;
 use crate::store::atomic;
@@ -27,8 +29,8 @@ use args::{Arguments, Command, Common, Executor, Scoring, Upkeep};
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     progress::set_quiet(arguments.quiet);
-    // These two wait on a terminal or a pipe, and have nothing to clear away.
-    if !matches!(arguments.command, Command::Tag { .. } | Command::Export { to: None, .. }) {
+    // These have nothing to clear away, and may be waiting on a terminal or a pipe.
+    if !matches!(arguments.command, Command::Tag { .. } | Command::Export { to: None, .. } | Command::Trial { .. }) {
         signals::listen();
     }
     // A panic reaches the user once, as an error, unless they ask for its backtrace.
@@ -41,7 +43,7 @@ pub fn main() -> ExitCode {
         Error::Usage(_) => 2,
         Error::Locked(_) => 75,
         Error::Stopped(signal) => 128 + signal as u8,
-        Error::File { .. } | Error::Failed(_) => 1,
+        Error::File { .. } | Error::Failed(_) | Error::Panic(_) => 1,
     })
 }
 
@@ -55,7 +57,7 @@ fn execute(command: Command) -> Result<()> {
             ))
         }
         Command::Tag { common, text, explain, json } => {
-            tag::run(&Context::new(&prepare(&common)?).tagger()?, text, explain, json)
+            tag::run(&Context::with_devices(&prepare(&common)?)?.tagger()?, text, explain, json)
         }
         Command::Report { common, to, gold, alt_ids } => {
             let (pipeline, mut accuracy) = (prepare(&common)?, Vec::new());
@@ -71,6 +73,9 @@ fn execute(command: Command) -> Result<()> {
             if progress::is_quiet() { Ok(()) } else { print(&path.canonicalize().at(&path)?.to_string_lossy()) }
         }
         Command::Export { common, format, to } => Context::new(&prepare(&common)?).export(format, to.as_deref()),
+        Command::Trial { device, size, memory_gb, seconds } => {
+            print(&trial::run(device, memory_gb, size, Duration::from_secs(seconds))?.to_string())
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_PKG_NAME"), &mut script);
@@ -89,7 +94,7 @@ fn execute(command: Command) -> Result<()> {
             let request = RunRequest { part: shard, prune, refresh, prometheus, ..RunRequest::until(until) };
             let pipeline = prepare(&common)?;
             match executor {
-                Executor::Local => run(&Context::new(&pipeline), &request),
+                Executor::Local => run(&Context::with_devices(&pipeline)?, &request),
                 Executor::Slurm => submit(&Context::new(&pipeline), &request, &common),
             }
         }
@@ -111,7 +116,7 @@ fn execute(command: Command) -> Result<()> {
             let baselines =
                 baselines.map_or(Vec::new(), |named| if named.is_empty() { Baseline::ALL.into() } else { named });
             let request = EvalRequest { gold: &gold, alt_ids: &alt_ids, scorer, baselines: &baselines, errors };
-            let results = pipeline::evaluate(&Context::new(&pipeline), &request)?;
+            let results = pipeline::evaluate(&Context::with_devices(&pipeline)?, &request)?;
             print(&if scoring.json {
                 format!("{:#}", json!({ "results": results }))
             } else {
@@ -122,13 +127,13 @@ fn execute(command: Command) -> Result<()> {
             let (pipeline, (gold, alt_ids)) = (prepare(&common)?, read_gold(&scoring)?);
             let request = TuneRequest {
                 pipeline: &common.pipeline,
-                overrides: &common.set,
+                overrides: &common.overrides(),
                 gold: &gold,
                 alt_ids: &alt_ids,
                 grid: &grid,
                 retrain,
             };
-            let tuning = pipeline::tune(&Context::new(&pipeline), &request)?;
+            let tuning = pipeline::tune(&Context::with_devices(&pipeline)?, &request)?;
             print(&if scoring.json { format!("{:#}", json!(tuning)) } else { scores::tuning(&tuning) })
         }
     }
@@ -143,11 +148,11 @@ fn prepare(common: &Common) -> Result<Pipeline> {
         common.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
     pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?;
-    Pipeline::load(&common.pipeline, &common.set)
+    Pipeline::load(&common.pipeline, &common.overrides())
 }
 
 fn submit(context: &Context, request: &RunRequest, common: &Common) -> Result<()> {
-    let sets = common.set.iter().flat_map(|set| ["--set".into(), set.into()]);
+    let sets = common.overrides().into_iter().flat_map(|set| ["--set".into(), set.into()]);
     let arguments: Vec<_> = sets.chain([Path::new(".").join(&common.pipeline).into()]).collect();
     let jobs = pipeline::slurm::submit(context, request, &arguments)?;
     let lines: Vec<_> = jobs.iter().map(|(name, id)| format!("{name}: job {id}")).collect();

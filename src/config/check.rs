@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use super::tree::{Node, Value};
 use crate::error::{Error, Result};
 use crate::fetch::{self, hub};
+use crate::model::Choice;
 use crate::updates::Sequence;
 
 pub(super) fn to_json(node: &Node, schema: &Json, key: &str) -> Result<Json> {
@@ -118,6 +119,8 @@ fn string(node: &Node, text: &str, schema: &Json) -> Result<Json, &'static str> 
     match schema["format"].as_str() {
         Some("url" | "path-or-url") if fetch::is_url(text) => Ok(text.into()),
         Some("url") => Err("a URL that starts with https:// or http://"),
+        Some("device") if text.parse::<Choice>().is_err() => Err(Choice::EXPECTED),
+        Some("revision") if !hub::is_revision(text) => Err("a commit, or the name of a tag or a branch"),
         Some("md5") if !fetch::is_md5(text) => Err("32 hexadecimal digits"),
         Some("pubmed-file") if Sequence::of(text).is_none() => Err("the name of a PubMed file, such as pubmed26n1334"),
         Some("path" | "path-or-url") => as_json(&path),

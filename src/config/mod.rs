@@ -17,7 +17,7 @@ use crate::corpus::{CorpusSettings, PathPattern};
 use crate::dictionary::{DictionarySource, EntitySettings};
 use crate::error::{Error, Result};
 use crate::fetch::{self, mirror::DownloadSettings};
-use crate::model::EncoderSource;
+use crate::model::{DeviceSettings, EncoderSource};
 use crate::store::Output;
 use crate::train::TrainSettings;
 pub(crate) use slurm::Resources;
@@ -46,6 +46,8 @@ pub(crate) struct Pipeline {
     #[serde(default)]
     pub annotate: AnnotateSettings,
     #[serde(default)]
+    pub device: DeviceSettings,
+    #[serde(default)]
     pub slurm: slurm::SlurmSettings,
 }
 
@@ -63,7 +65,7 @@ pub(crate) struct ModelSettings {
 
 impl Default for ModelSettings {
     fn default() -> Self {
-        let encoder = EncoderSource::Hub("sentence-transformers/all-MiniLM-L6-v2".into());
+        let encoder = EncoderSource::named("sentence-transformers/all-MiniLM-L6-v2");
         Self { method: Method::default(), encoder, from: None }
     }
 }

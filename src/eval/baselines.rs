@@ -9,9 +9,8 @@ use crate::annotate::{Candidate, Evidence, Extraction, Lattice, Mention, Model, 
 use crate::corpus::Document;
 use crate::dictionary::{ConceptId, Link};
 use crate::error::Result;
-use crate::model::{Encoder, EncoderSource, nearest};
+use crate::model::Encoder;
 use crate::parallel;
-use crate::progress::Bar;
 use crate::text::Tokens;
 
 const MAX_WORDS: usize = 10;
@@ -50,7 +49,7 @@ impl Baseline {
         documents: &[Document],
         model: &Model,
         types: &[usize],
-        encoder: &EncoderSource,
+        encoder: &dyn Fn() -> Result<Encoder>,
     ) -> Result<Vec<Vec<Mention>>> {
         let texts: Vec<_> = documents.iter().map(Document::tokens).collect();
         let spans: Vec<_> =
@@ -89,7 +88,7 @@ impl Baseline {
         texts: &[&str],
         model: &Model,
         entity_type: usize,
-        encoder: &EncoderSource,
+        encoder: &dyn Fn() -> Result<Encoder>,
     ) -> Result<Vec<Option<Link>>> {
         let concepts = model.lexicon.dictionary.concepts_of(entity_type);
         let (owners, names): (Vec<ConceptId>, Vec<&str>) =
@@ -107,13 +106,10 @@ impl Baseline {
             Kind::Tfidf => parallel::map(texts, |text| model.lexicon.linkers[entity_type].best(text)),
             Kind::Edit => parallel::map(texts, |text| self.by_edit_distance(text, model, entity_type)),
             Kind::Embedding => {
-                let (encoder, bar) =
-                    (Encoder::pretrained(encoder)?, Bar::new("embed", (names.len() + texts.len()) as u64));
-                let [keys, queries] = [&names, texts].map(|texts| encoder.embed_texts(texts, true, &bar));
                 let cosine = |(name, distance): (usize, f32)| {
                     Some(Link { concept: owners[name], score: 1.0 - distance * distance / 2.0 })
                 };
-                nearest(&queries, &keys, encoder.width()).into_iter().map(cosine).collect()
+                encoder()?.nearest(texts, &names, true, "embed").into_iter().map(cosine).collect()
             }
         })
     }

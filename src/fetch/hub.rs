@@ -4,75 +4,132 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ureq::http::{Method, Request, Response, Uri};
+use ureq::http::{Method, Request, Response, StatusCode, Uri};
 use ureq::{Agent, Body};
 
 use crate::error::{AtPath, Error, Result};
 use crate::progress::{self, Bar};
 use crate::store::atomic::{self, PendingFile};
 
-const REQUIRED: [&str; 3] = ["config.json", "vocab.txt", "model.safetensors"];
-const OPTIONAL: [&str; 2] = ["tokenizer_config.json", "1_Pooling/config.json"];
 const MAX_REDIRECTS: usize = 5;
 
 /// Whether `name` has the form `model` or `owner/model`.
 pub(crate) fn is_name(name: &str) -> bool {
-    let is_part = |part: &str| {
+    name.split('/').count() <= 2 && is_revision(name)
+}
+
+/// Whether it is a commit, or a name such as `v1.0` or `refs/pr/3`. It becomes part of paths and addresses.
+pub(crate) fn is_revision(revision: &str) -> bool {
+    revision.split('/').all(|part| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-    };
-    name.split('/').count() <= 2 && name.split('/').all(is_part)
+    })
+}
+
+fn is_commit(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn cache() -> Result<PathBuf> {
+fn home() -> Option<PathBuf> {
     let caches = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let home = || variable("HF_HOME").map(PathBuf::from).or_else(|| Some(caches()?.join("huggingface")));
-    let cache = variable("HF_HUB_CACHE").map(PathBuf::from).or_else(|| Some(home()?.join("hub")));
-    cache.ok_or_else(|| Error::Failed("there is no home folder to keep encoders in: set HF_HOME".into()))
+    variable("HF_HOME").map(PathBuf::from).or_else(|| Some(caches()?.join("huggingface")))
 }
 
-/// The folder of the model's files. A model that is in the cache needs no network.
-pub(crate) fn snapshot(name: &str) -> Result<PathBuf> {
-    let root = cache()?.join(format!("models--{}", name.replace('/', "--")));
-    let is_offline = variable("HF_HUB_OFFLINE").is_some_and(|value| !["0", "false"].contains(&&*value.to_lowercase()));
-    let cached = fs::read_to_string(root.join("refs/main")).ok().map(|revision| revision.trim().to_owned());
-    let folder_of = |revision: &str| root.join("snapshots").join(revision);
-    let absent_mark = |revision: &str, file| root.join(".no_exist").join(revision).join(file);
-    if let Some(revision) = &cached {
-        let has = |file| folder_of(revision).join(file).is_file();
-        let is_settled = |file| is_offline || has(file) || absent_mark(revision, file).exists();
-        if REQUIRED.into_iter().all(has) && OPTIONAL.into_iter().all(is_settled) {
-            return Ok(folder_of(revision));
+/// `HF_TOKEN`, or the one that `hf auth login` has stored.
+fn token() -> Option<String> {
+    let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(home()?.join("token")).ok())?;
+    Some(token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+/// One commit of a model. What the cache holds of it needs no network.
+pub(crate) struct Repository {
+    name: String,
+    pub commit: String,
+    root: PathBuf,
+    /// `None` under `HF_HUB_OFFLINE`.
+    hub: Option<Hub>,
+}
+
+impl Repository {
+    pub fn open(name: &str, revision: Option<&str>) -> Result<Self> {
+        let cache = variable("HF_HUB_CACHE").map(PathBuf::from).or_else(|| Some(home()?.join("hub")));
+        let cache = cache.ok_or(Error::Failed("there is no home folder to keep encoders in: set HF_HOME".into()))?;
+        let is_offline = variable("HF_HUB_OFFLINE")
+            .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()));
+        let endpoint = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
+        let base = format!("{}/{name}/resolve", endpoint.trim_end_matches('/'));
+        let hub = (!is_offline).then(|| Hub { agent: super::agent(), base });
+        let root = cache.join(format!("models--{}", name.replace('/', "--")));
+        let mut repository = Self { name: name.into(), commit: String::new(), root, hub };
+        repository.commit = repository.resolve(revision.unwrap_or("main"))?;
+        Ok(repository)
+    }
+
+    /// The commit that a revision points to, so that all files come from the same one.
+    fn resolve(&self, revision: &str) -> Result<String> {
+        if revision.len() == 40 && is_commit(revision) {
+            return Ok(revision.into());
+        }
+        let reference = self.root.join("refs").join(revision);
+        if let Some(cached) = fs::read_to_string(&reference).ok().filter(|cached| is_commit(cached.trim())) {
+            return Ok(cached.trim().into());
+        }
+        let hub = self.hub.as_ref().ok_or_else(|| self.failed("it is not in the cache, and HF_HUB_OFFLINE is set"))?;
+        match hub.request(Method::HEAD, &revision.replace('/', "%2F"), "config.json").map_err(|e| self.failed(&e))? {
+            (Some(commit), _) if is_commit(&commit) => atomic::write(&reference, commit.as_bytes()).map(|()| commit),
+            (_, response) if response.status() != 200 => Err(self.refused(response.status(), revision)),
+            _ => Err(self.failed("the reply names no revision, so it is not from a model hub")),
         }
     }
-    let failed = |cause| {
-        let remedy = "Check the name and the network, or give a folder that holds the model's files";
-        Error::Failed(format!("cannot fetch the encoder {name}: {cause}. {remedy}"))
-    };
-    if is_offline {
-        return Err(failed("it is not in the cache, and HF_HUB_OFFLINE is set".into()));
+
+    pub fn folder(&self) -> PathBuf {
+        self.root.join("snapshots").join(&self.commit)
     }
-    progress::note(format_args!("fetching the encoder {name}"));
-    let endpoint = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-    let hub = Hub { agent: super::agent(), base: format!("{}/{name}/resolve", endpoint.trim_end_matches('/')) };
-    let revision = cached.map_or_else(|| hub.revision().map_err(failed), Ok)?;
-    for file in REQUIRED.into_iter().chain(OPTIONAL) {
-        let path = folder_of(&revision).join(file);
-        if !path.is_file() {
-            let response = hub.request(Method::GET, &revision, file).map_err(failed)?.1;
-            match response.status().as_u16() {
-                200 => save(response.into_body(), &path)?,
-                404 if OPTIONAL.contains(&file) => atomic::write(&absent_mark(&revision, file), b"")?,
-                _ => return Err(failed(format!("the hub answers {} for {file}", response.status()))),
+
+    /// One of these files: any that is in the cache, or else the first that the hub has.
+    pub fn optional(&self, files: &[&str]) -> Result<Option<PathBuf>> {
+        let cached = files.iter().map(|file| self.folder().join(file)).find(|path| path.is_file());
+        let Some(hub) = self.hub.as_ref().filter(|_| cached.is_none()) else { return Ok(cached) };
+        let absent_mark = |file| self.root.join(".no_exist").join(&self.commit).join(file);
+        for &file in files.iter().filter(|&&file| !absent_mark(file).exists()) {
+            let (commit, response) = hub.request(Method::GET, &self.commit, file).map_err(|e| self.failed(&e))?;
+            let path = self.folder().join(file);
+            match response.status() {
+                StatusCode::OK => {
+                    progress::note(format_args!("fetching the encoder {}: {file}", self.name));
+                    return save(response.into_body(), &path).map(|()| Some(path));
+                }
+                // A hub that names the commit has it, so the file's absence is worth remembering.
+                StatusCode::NOT_FOUND if commit.is_some() || self.folder().is_dir() => {
+                    atomic::write(&absent_mark(file), b"")?
+                }
+                status => return Err(self.refused(status, file)),
             }
         }
+        Ok(None)
     }
-    atomic::write(&root.join("refs/main"), revision.as_bytes())?;
-    Ok(folder_of(&revision))
+
+    pub fn required(&self, files: &[&str]) -> Result<PathBuf> {
+        self.optional(files)?.ok_or_else(|| match (&self.hub, files.join(" or ")) {
+            (Some(_), files) => self.failed(&format!("it has no {files}")),
+            (None, files) => self.failed(&format!("its {files} is not in the cache, and HF_HUB_OFFLINE is set")),
+        })
+    }
+
+    fn refused(&self, status: StatusCode, asked_for: &str) -> Error {
+        let is_denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        let hint = if is_denied { ". A private or gated model needs HF_TOKEN" } else { "" };
+        self.failed(&format!("the hub answers {status} for {asked_for}{hint}"))
+    }
+
+    fn failed(&self, cause: &str) -> Error {
+        let remedy = "Check the name and the network, or give a folder that holds the model's files";
+        Error::Failed(format!("cannot fetch the encoder {}: {cause}. {remedy}", self.name))
+    }
 }
 
 struct Hub {
@@ -81,15 +138,6 @@ struct Hub {
 }
 
 impl Hub {
-    /// The commit that `main` points to, so that all files come from the same one.
-    fn revision(&self) -> Result<String, String> {
-        match self.request(Method::HEAD, "main", REQUIRED[0])? {
-            (_, response) if response.status() != 200 => Err(format!("the hub answers {}", response.status())),
-            (Some(commit), _) if !commit.is_empty() && commit.chars().all(|c| c.is_ascii_hexdigit()) => Ok(commit),
-            _ => Err("the reply names no revision, so it is not from a model hub".into()),
-        }
-    }
-
     /// The commit that the hub names on the way, and the last response.
     fn request(&self, method: Method, revision: &str, file: &str) -> Result<(Option<String>, Response<Body>), String> {
         let origin = |url: &str| {
@@ -100,7 +148,7 @@ impl Hub {
         for _ in 0..=MAX_REDIRECTS {
             let mut request = Request::builder().method(method.clone()).uri(&url);
             // Large files are served by other hosts, which must not see the token.
-            if let Some(token) = variable("HF_TOKEN").filter(|_| origin(&url) == origin(&self.base)) {
+            if let Some(token) = token().filter(|_| origin(&url) == origin(&self.base)) {
                 request = request.header("Authorization", format!("Bearer {token}"));
             }
             let request = request.body(()).map_err(|error| error.to_string())?;

@@ -3,9 +3,8 @@
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
-use super::Packed;
-use super::kernels::{add_norm, attention, gelu};
-use super::params::{Linear, ParamId, Params, Role, Source, indices};
+use super::layout::{LANES, Layout};
+use super::params::{Linear, ParamId, Params, Role, Source};
 use crate::error::Result;
 
 /// The sizes in a Hugging Face `config.json`.
@@ -19,6 +18,23 @@ pub(super) struct BertConfig {
     pub max_position_embeddings: usize,
     #[serde(default = "bert_epsilon")]
     pub layer_norm_eps: f32,
+}
+
+impl BertConfig {
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self.hidden_size == 0 || self.intermediate_size == 0 || self.max_position_embeddings < 8 {
+            Err("a size is too small for a BERT")
+        } else if !self.hidden_size.is_multiple_of(self.num_attention_heads) {
+            Err("hidden_size is not a multiple of num_attention_heads")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// About how many numbers one layer computes for a piece, on the path that is made for GPUs.
+    pub fn activations(&self) -> usize {
+        3 * self.intermediate_size + 16 * self.hidden_size + 4 * self.num_attention_heads * LANES[1]
+    }
 }
 
 fn bert_epsilon() -> f32 {
@@ -42,7 +58,7 @@ impl Norm {
     }
 
     fn forward(self, params: &Params, x: Tensor<2>, residual: Tensor<2>) -> Tensor<2> {
-        add_norm(x, residual, params[self.scale].clone(), params[self.shift].clone(), self.epsilon)
+        params.device.add_norm(x, residual, [self.scale, self.shift].map(|id| params[id].clone()), self.epsilon)
     }
 }
 
@@ -91,22 +107,26 @@ impl Bert {
         Ok(Self { words, positions, norm, layers, heads: config.num_attention_heads })
     }
 
-    /// One row for each piece.
-    pub fn forward(&self, params: &Params, batch: &Packed) -> Tensor<2> {
-        self.transform(params, batch, self.embed(params, batch))
+    /// The rows are those of the layout.
+    pub fn forward(&self, params: &Params, layout: &Layout) -> Tensor<2> {
+        self.transform(params, layout, self.embed(params, layout))
     }
 
-    pub fn embed(&self, params: &Params, batch: &Packed) -> Tensor<2> {
-        let words = params[self.words].clone().select(0, indices(batch.pieces.iter().map(|&piece| piece as usize)));
-        let positions = indices(batch.sequences.iter().flat_map(|sequence| 0..sequence.len()));
-        self.norm.forward(params, words, params[self.positions].clone().select(0, positions))
+    pub fn embed(&self, params: &Params, layout: &Layout) -> Tensor<2> {
+        let words = layout.spread(layout.batch.pieces.iter().map(|&piece| piece as usize));
+        let positions = layout.spread(layout.batch.sequences.iter().flat_map(|sequence| 0..sequence.len()));
+        let [words, positions] =
+            [(self.words, words), (self.positions, positions)].map(|(id, rows)| params[id].clone().select(0, rows));
+        self.norm.forward(params, words, positions)
     }
 
-    pub fn transform(&self, params: &Params, batch: &Packed, mut x: Tensor<2>) -> Tensor<2> {
+    /// In half precision, the sums along the residual path and their norms stay in f32.
+    pub fn transform(&self, params: &Params, layout: &Layout, mut x: Tensor<2>) -> Tensor<2> {
+        let device = &params.device;
         for layer in &self.layers {
-            let attended = attention(layer.qkv.forward(params, x.clone()), &batch.sequences, self.heads);
+            let attended = layout.attention(layer.qkv.forward(params, device.narrowed(x.clone())), self.heads);
             x = layer.attention_norm.forward(params, layer.mix.forward(params, attended), x);
-            let expanded = gelu(layer.expand.forward(params, x.clone()));
+            let expanded = device.gelu(layer.expand.forward(params, device.narrowed(x.clone())));
             x = layer.output_norm.forward(params, layer.contract.forward(params, expanded), x);
         }
         x

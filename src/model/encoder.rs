@@ -1,68 +1,34 @@
 //! A BERT with its tokenizer and pooling: short texts in, vectors out.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bert::{Bert, BertConfig};
-use super::params::{Params, Source, Weights, indices, matrix, values};
-use super::{Packed, Tokenizer, pretrained};
-use crate::error::{AtPath, Error, Result};
-use crate::fetch::hub;
+use super::device::{Devices, Footprint, Replicas};
+use super::layout::Layout;
+use super::params::{Params, Source};
+use super::source::{EncoderSource, Origin, Pooling};
+use super::weights::Weights;
+use super::{Packed, Tokenizer, nearest, pretrained};
+use crate::error::{AtPath, Result};
 use crate::parallel;
 use crate::progress::Bar;
-use crate::store::{FileHashes, Fingerprint, atomic};
+use crate::store::atomic;
 
 /// Names and spans are cut to this many pieces, as in the SynGen authors' experiments.
 const SPAN_PIECES: usize = 25;
-const TEXTS_PER_TASK: usize = 512;
-
-/// A model's name on the Hugging Face hub, or a folder that holds one.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(from = "String")]
-#[schemars(with = "String", extend("format" = "path-or-hub-name"))]
-pub(crate) enum EncoderSource {
-    Hub(String),
-    Folder(PathBuf),
-}
-
-impl From<String> for EncoderSource {
-    fn from(text: String) -> Self {
-        if hub::is_name(&text) { Self::Hub(text) } else { Self::Folder(text.into()) }
-    }
-}
-
-impl EncoderSource {
-    /// A hub model is known by its name, so that a new revision never causes retraining.
-    pub fn fingerprint(&self, hashes: &FileHashes) -> Result<Fingerprint> {
-        match self {
-            Self::Hub(name) => Ok(Fingerprint::of(name)),
-            Self::Folder(folder) if !folder.is_dir() => Err(Error::file(folder, "there is no such encoder folder")),
-            Self::Folder(folder) => {
-                let files = pretrained::FILES.map(|name| folder.join(name));
-                let contents = files.iter().filter(|file| file.exists()).map(|file| hashes.of(file));
-                Ok(Fingerprint::of(&contents.collect::<Result<Vec<_>>>()?))
-            }
-        }
-    }
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Pooling {
-    Cls,
-    Mean,
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct EncoderConfig {
     pub bert: BertConfig,
     pub lowercase: bool,
     pub pooling: Pooling,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 /// Cloning shares the weights.
@@ -72,43 +38,79 @@ pub(crate) struct Encoder {
     pub(super) bert: Bert,
     pub(super) tokenizer: Arc<Tokenizer>,
     /// The encoder's weights, followed by those of whatever is built on it.
-    pub(super) params: Params,
+    params: Params,
+    replicas: Replicas,
+    batch_pieces: usize,
 }
 
 impl Encoder {
-    pub fn pretrained(source: &EncoderSource) -> Result<Self> {
-        let folder = match source {
-            EncoderSource::Hub(name) => hub::snapshot(name)?,
-            EncoderSource::Folder(folder) => folder.clone(),
-        };
+    pub fn pretrained(source: &EncoderSource, devices: &Devices) -> Result<Self> {
+        let (folder, origin) = source.fetch()?;
+        let bert = pretrained::sizes(&pretrained::first_of(&folder, &pretrained::CONFIGS)?)?;
         let vocabulary = read_vocabulary(&folder)?;
-        let config = pretrained::config(&folder, &vocabulary)?;
-        check(&config.bert).at(&folder.join("config.json"))?;
-        let mut source = Source::File(pretrained::weights(&folder, &config.bert)?);
-        Self::new(&folder, config, vocabulary, &mut source)
+        let lowercase = source.lowercase.map_or_else(|| pretrained::lowercase(&folder, &vocabulary), Ok)?;
+        let pooling = source.pooling.map_or_else(|| pretrained::pooling(&folder), Ok)?;
+        let mut weights = Source::File(pretrained::weights(&folder, &bert)?);
+        Self::new(&folder, EncoderConfig { bert, lowercase, pooling, origin }, vocabulary, &mut weights, devices)
     }
 
     /// Opens what [`Self::save`] wrote. The source that is returned holds the other weights.
-    pub(super) fn load(folder: &Path) -> Result<(Self, Source)> {
+    pub(super) fn load(folder: &Path, devices: &Devices) -> Result<(Self, Source)> {
         let path = folder.join("encoder.json");
         let config: EncoderConfig = atomic::read_json(&path)?;
-        check(&config.bert).at(&path)?;
+        config.bert.check().at(&path)?;
         let mut source = Source::File(Weights::read(&folder.join("weights.safetensors"))?);
-        Ok((Self::new(folder, config, read_vocabulary(folder)?, &mut source)?, source))
+        Ok((Self::new(folder, config, read_vocabulary(folder)?, &mut source, devices)?, source))
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
         atomic::write_json(&folder.join("encoder.json"), &self.config)?;
-        atomic::write(&folder.join("vocab.txt"), self.tokenizer.vocabulary.as_bytes())?;
+        atomic::write(&folder.join(pretrained::VOCABULARY), self.tokenizer.vocabulary.as_bytes())?;
         self.params.save(&folder.join("weights.safetensors"))
     }
 
-    fn new(folder: &Path, config: EncoderConfig, vocabulary: String, source: &mut Source) -> Result<Self> {
-        let tokenizer =
-            Tokenizer::new(vocabulary, config.lowercase, config.bert.vocab_size).at(&folder.join("vocab.txt"))?;
+    pub(super) fn new(
+        folder: &Path,
+        config: EncoderConfig,
+        vocabulary: String,
+        source: &mut Source,
+        devices: &Devices,
+    ) -> Result<Self> {
+        let tokenizer = Tokenizer::new(vocabulary, config.lowercase, config.bert.vocab_size);
+        let tokenizer = Arc::new(tokenizer.at(&folder.join(pretrained::VOCABULARY))?);
         let mut params = Params::default();
         let bert = Bert::new(&mut params, source, &config.bert)?;
-        Ok(Self { config, bert, tokenizer: Arc::new(tokenizer), params })
+        let footprint = Footprint { fixed: params.size(), per_piece: config.bert.activations() };
+        let batch_pieces = devices.batch_pieces(footprint)?.unwrap_or(Packed::BUDGET);
+        Ok(Self { config, bert, tokenizer, params, replicas: Replicas::new(devices), batch_pieces })
+    }
+
+    pub(super) fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// The devices' copies are made again.
+    pub(super) fn params_mut(&mut self) -> &mut Params {
+        self.replicas = Replicas::new(&self.replicas.devices);
+        &mut self.params
+    }
+
+    /// Runs `work` with the weights on a device that is free.
+    pub(super) fn run<T: Send>(&self, work: impl FnOnce(&Params) -> T + Send) -> T {
+        self.replicas.run(&self.params, work)
+    }
+
+    pub fn devices(&self) -> &Devices {
+        &self.replicas.devices
+    }
+
+    /// The word pieces in a batch to score.
+    pub fn batch_pieces(&self) -> usize {
+        self.batch_pieces
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.config.origin.as_ref()
     }
 
     /// Trades the third digit of its results for speed, on processors that allow it. That suits a teacher.
@@ -142,20 +144,31 @@ impl Encoder {
     }
 
     /// The fine-tuned encoder of a saved model, without what is built on it.
-    pub fn of_model(folder: &Path) -> Result<Self> {
-        Self::load(folder).map(|(encoder, _)| encoder)
+    pub fn of_model(folder: &Path, devices: &Devices) -> Result<Self> {
+        Self::load(folder, devices).map(|(encoder, _)| encoder)
     }
 
-    /// One vector of [`Self::width`] for each text, of length 1 if `normalize` is set. It uses all cores.
-    pub fn embed_texts(&self, texts: &[&str], normalize: bool, bar: &Bar) -> Vec<f32> {
-        let tasks: Vec<_> = texts.chunks(TEXTS_PER_TASK).collect();
+    /// For each text, the position of the name whose embedding is nearest, and the distance to it.
+    /// With `normalize`, embeddings have length 1. It uses all cores and devices.
+    pub fn nearest(&self, texts: &[&str], names: &[&str], normalize: bool, label: &str) -> Vec<(usize, f32)> {
+        let bar = Bar::new(label, (names.len() + texts.len()) as u64);
+        let [keys, queries] = [names, texts].map(|texts| self.embed_texts(texts, normalize, &bar));
+        nearest::nearest(&queries, &keys, self.width(), self.devices())
+    }
+
+    fn embed_texts(&self, texts: &[&str], normalize: bool, bar: &Bar) -> Vec<f32> {
+        // A task fills a few batches.
+        let tasks: Vec<_> = texts.chunks(self.batch_pieces / 2).collect();
         let embed_task = |texts: &&[&str]| {
-            let batches = Packed::batches(texts.iter().map(|text| self.encode(text)), Packed::BUDGET);
+            let batches = Packed::batches(texts.iter().map(|text| self.encode(text)), self.batch_pieces);
             let vectors: Vec<f32> = batches.flat_map(|batch| self.embed(&batch)).collect();
             bar.advance(texts.len() as u64);
             vectors
         };
-        let mut vectors = parallel::map(&tasks, embed_task).concat();
+        let mut vectors = Vec::with_capacity(texts.len() * self.width());
+        parallel::map_on(self.devices().feeders(), &tasks, embed_task)
+            .into_iter()
+            .for_each(|part| vectors.extend(part));
         for vector in vectors.chunks_mut(self.width()).filter(|_| normalize) {
             let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
             vector.iter_mut().for_each(|value| *value /= length);
@@ -164,35 +177,26 @@ impl Encoder {
     }
 
     pub(super) fn embed(&self, batch: &Packed) -> Vec<f32> {
-        values(self.pooled(&self.params, batch))
+        self.run(|params| params.device.read(self.pooled(params, batch), batch.len()))
     }
 
+    /// A row for each sequence, and then the device's padding.
     pub(super) fn pooled(&self, params: &Params, batch: &Packed) -> Tensor<2> {
-        let pieces = self.bert.forward(params, batch);
+        let layout = Layout::new(batch, &params.device);
+        let (pieces, sequences) = (self.bert.forward(params, &layout), batch.sequences.iter());
         match self.config.pooling {
-            Pooling::Cls => pieces.select(0, indices(batch.sequences.iter().map(|sequence| sequence.start))),
-            Pooling::Mean => {
-                let mut weights = vec![0.0; batch.len() * batch.piece_count()];
-                for (row, sequence) in weights.chunks_mut(batch.piece_count()).zip(&batch.sequences) {
-                    row[sequence.clone()].fill(1.0 / sequence.len() as f32);
-                }
-                matrix(weights, batch.piece_count()).matmul(pieces)
-            }
+            Pooling::Cls => layout.select(pieces, sequences.map(|sequence| sequence.start)),
+            Pooling::Mean => layout.sums(sequences.map(|all| (all.clone(), 1.0 / all.len() as f32)))(pieces),
         }
+    }
+
+    /// About how many numbers differentiation keeps for a piece.
+    pub(super) fn activations(&self) -> usize {
+        (self.config.bert.num_hidden_layers + 1) * self.config.bert.activations()
     }
 }
 
 fn read_vocabulary(folder: &Path) -> Result<String> {
-    let path = folder.join("vocab.txt");
+    let path = folder.join(pretrained::VOCABULARY);
     fs::read_to_string(&path).at(&path)
-}
-
-fn check(config: &BertConfig) -> Result<(), &'static str> {
-    if config.hidden_size == 0 || config.intermediate_size == 0 || config.max_position_embeddings < 8 {
-        Err("a size is too small for a BERT")
-    } else if !config.hidden_size.is_multiple_of(config.num_attention_heads) {
-        Err("hidden_size is not a multiple of num_attention_heads")
-    } else {
-        Ok(())
-    }
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 use burn::tensor::Tensor;
 use burn::tensor::activation::tanh;
 
-use super::kernels::gelu;
-use super::learner::Network;
-use super::params::{Linear, ParamId, Params, Role, Source, indices, matrix, values};
-use super::{Encoder, Learner, Packed, losses};
+use super::device::{Devices, unpadded};
+use super::layout::Layout;
+use super::learner::{Loss, Network};
+use super::params::{Linear, ParamId, Params, Role, Source};
+use super::{Encoder, Packed, losses};
 use crate::error::Result;
 use crate::text::SHAPES;
 
@@ -23,6 +24,8 @@ const ATTENTION_RANGE: f32 = 4.0;
 /// A concept's own score lies within this of 0. Training never meets a concept without a row as the
 /// right answer, so with no bound the concepts that have one would come to beat even an exact name.
 const CONCEPT_RANGE: f32 = 2.0;
+/// So many spans get their concepts' scores at once.
+const LINKED_SPANS: usize = 2048;
 
 /// A span's context score for a concept is the sum of two parts: that of the concept's type over
 /// the Null class, and that of the concept itself. Only concepts with a row have the second.
@@ -56,10 +59,12 @@ impl SpanBatch {
     }
 }
 
+/// The spans that may be mentions.
 pub(crate) struct ContextScores {
-    /// For each span, each type's score over Null.
-    pub types: Vec<f32>,
-    vectors: Vec<f32>,
+    /// A span's position, a type, and that type's score over Null.
+    pub types: Vec<(usize, usize, f32)>,
+    /// For each of those, the score of each concept that has a row.
+    pub concepts: Vec<f32>,
 }
 
 #[derive(Default)]
@@ -86,14 +91,14 @@ impl JointNetwork {
         Self::build(encoder, &mut Source::random(seed), type_count, concept_rows)
     }
 
-    pub fn load(folder: &Path, type_count: usize, concept_rows: usize) -> Result<Self> {
-        let (encoder, mut source) = Encoder::load(folder)?;
+    pub fn load(folder: &Path, type_count: usize, concept_rows: usize, devices: &Devices) -> Result<Self> {
+        let (encoder, mut source) = Encoder::load(folder, devices)?;
         Self::build(encoder, &mut source, type_count, concept_rows)
     }
 
     fn build(mut encoder: Encoder, source: &mut Source, type_count: usize, concept_rows: usize) -> Result<Self> {
         let (width, concept_rows) = (encoder.width(), concept_rows.max(1));
-        let params = &mut encoder.params;
+        let params = encoder.params_mut();
         let mut linear = |name: &str, shape| Linear::new(params, source, name, shape, Role::New);
         let parts = [
             linear("span.start", [width, SPAN_WIDTH])?,
@@ -109,42 +114,35 @@ impl JointNetwork {
         Ok(Self { encoder, shapes, parts, widths, attention, types, concepts, type_count, concept_rows })
     }
 
-    pub fn score(&self, batch: &SpanBatch) -> ContextScores {
-        let vectors = self.vectors(&self.encoder.params, batch);
-        ContextScores {
-            types: values(self.type_scores(&self.encoder.params, vectors.clone())),
-            vectors: values(vectors),
-        }
+    /// Of the spans and types whose score over Null `is_hopeful`.
+    pub fn score(&self, batch: &SpanBatch, is_hopeful: impl Fn(f32) -> bool + Send) -> ContextScores {
+        self.encoder.run(move |params| {
+            let (device, vectors) = (&params.device, self.vectors(params, batch));
+            let all = device.read(self.type_scores(params, vectors.clone()), batch.spans.len());
+            let hopeful = all.into_iter().enumerate().filter(|&(_, score)| is_hopeful(score));
+            let types: Vec<_> =
+                hopeful.map(|(at, score)| (at / self.type_count, at % self.type_count, score)).collect();
+            let of_concepts = |some: &[(usize, usize, f32)]| {
+                let vectors = device.rows(vectors.clone(), some.iter().map(|&(span, ..)| span));
+                device.read(self.row_scores(params, vectors), some.len())
+            };
+            ContextScores { concepts: types.chunks(LINKED_SPANS).flat_map(of_concepts).collect(), types }
+        })
     }
 
-    /// For each of the given spans, the score of each concept that has a row.
-    pub fn concept_scores(&self, scores: &ContextScores, spans: &[usize]) -> Vec<f32> {
-        if spans.is_empty() {
-            return Vec::new();
-        }
-        let vectors =
-            spans.iter().flat_map(|span| &scores.vectors[span * SPAN_WIDTH..][..SPAN_WIDTH]).copied().collect();
-        values(self.row_scores(&self.encoder.params, matrix(vectors, SPAN_WIDTH)))
-    }
-
+    /// A row for each span, and then the device's padding.
     fn vectors(&self, params: &Params, SpanBatch { sequences, spans, shapes }: &SpanBatch) -> Tensor<2> {
-        let (bert, shapes) =
-            (&self.encoder.bert, params[self.shapes].clone().select(0, indices(shapes.iter().copied())));
-        let pieces = bert.transform(params, sequences, bert.embed(params, sequences) + shapes);
+        let (bert, device, layout) = (&self.encoder.bert, &params.device, Layout::new(sequences, &params.device));
+        let shapes = params[self.shapes].clone().select(0, layout.spread(shapes.iter().copied()));
+        let pieces = bert.transform(params, &layout, bert.embed(params, &layout) + shapes);
         let [start, end, inner] = self.parts.map(|part| part.forward(params, pieces.clone()));
         let weights = bounded(self.attention.forward(params, pieces), ATTENTION_RANGE).exp();
-        let mut inside = vec![0.0; spans.len() * sequences.piece_count()];
-        for (row, (pieces, _)) in inside.chunks_mut(sequences.piece_count()).zip(spans) {
-            row[pieces.clone()].fill(1.0);
-        }
-        let inside = matrix(inside, sequences.piece_count());
-        let pooled = inside.clone().matmul(inner * weights.clone()) / inside.matmul(weights);
-        let start = start.select(0, indices(spans.iter().map(|(pieces, _)| pieces.start)));
-        let end = end.select(0, indices(spans.iter().map(|(pieces, _)| pieces.end - 1)));
-        let width = params[self.widths]
-            .clone()
-            .select(0, indices(spans.iter().map(|(_, tokens)| tokens.min(&WIDTH_FEATURES) - 1)));
-        gelu(start + end + pooled + width)
+        let sum_inside = layout.sums(spans.iter().map(|(pieces, _)| (pieces.clone(), 1.0)));
+        let pooled = sum_inside(inner * weights.clone()) / sum_inside(weights);
+        let start = layout.select(start, spans.iter().map(|(pieces, _)| pieces.start));
+        let end = layout.select(end, spans.iter().map(|(pieces, _)| pieces.end - 1));
+        let widths = spans.iter().map(|(_, tokens)| tokens.min(&WIDTH_FEATURES) - 1);
+        device.gelu(start + end + pooled + device.rows(params[self.widths].clone(), widths))
     }
 
     fn row_scores(&self, params: &Params, vectors: Tensor<2>) -> Tensor<2> {
@@ -162,34 +160,49 @@ fn bounded(scores: Tensor<2>, range: f32) -> Tensor<2> {
 }
 
 impl Network for JointNetwork {
-    fn params(&mut self) -> &mut Params {
-        &mut self.encoder.params
-    }
-}
+    type Batch = JointBatch;
 
-impl Learner<JointNetwork> {
-    /// Takes one step, and returns each part's loss for recognition and for linking, per sentence.
-    pub fn learn(&mut self, parts: &[JointBatch], rate: f32) -> Result<Vec<[f32; 2]>> {
-        self.descend(parts, rate, |network, params, batch| {
-            let sentences = batch.input.sequences.len() as f32;
-            let vectors = network.vectors(params, &batch.input);
-            let [targets, known] =
-                [&batch.targets, &batch.known].map(|table| matrix(table.clone(), network.type_count));
-            let mut loss =
-                losses::recognition(network.type_scores(params, vectors.clone()), targets, known) / sentences;
-            let mut terms = [values(loss.clone())[0], 0.0];
-            if let Some(first) = batch.links.first() {
-                let (count, columns) = (batch.links.len(), first.priors.len());
-                let mentions = vectors.select(0, indices(batch.links.iter().map(|link| link.span)));
-                let with_rows = network.row_scores(params, mentions);
-                let others = columns - network.concept_rows;
-                let context = Tensor::cat(vec![with_rows, matrix(vec![0.0; count * others], others)], 1);
-                let priors = matrix(batch.links.iter().flat_map(|link| &link.priors).copied().collect(), columns);
-                let term = losses::linking(context + priors, batch.links.iter().map(|link| link.target)) / sentences;
-                terms[1] = values(term.clone())[0];
-                loss = loss + term;
-            }
-            (loss, terms)
-        })
+    fn params(&self) -> &Params {
+        self.encoder.params()
+    }
+
+    fn set_params(&mut self, params: Params) {
+        *self.encoder.params_mut() = params;
+    }
+
+    fn devices(&self) -> &Devices {
+        self.encoder.devices()
+    }
+
+    fn pieces(batch: &JointBatch) -> usize {
+        batch.input.sequences.piece_count()
+    }
+
+    fn activations(&self) -> usize {
+        self.encoder.activations()
+    }
+
+    /// The terms are recognition and linking, per sentence.
+    fn loss(&self, params: &Params, batch: &JointBatch) -> Loss {
+        let (device, sentences) = (&params.device, batch.input.sequences.len() as f32);
+        let vectors = self.vectors(params, &batch.input);
+        let [targets, known] = [&batch.targets, &batch.known].map(|table| {
+            let mut table = table.clone();
+            table.resize(vectors.dims()[0] * self.type_count, 0.0);
+            device.matrix(table, self.type_count)
+        });
+        let mut total = losses::recognition(self.type_scores(params, vectors.clone()), targets, known) / sentences;
+        let mut terms = vec![total.clone(), device.zeros([1, 1]).reshape([1])];
+        if let Some(first) = batch.links.first() {
+            let (count, columns) = (batch.links.len(), first.priors.len());
+            let mentions = device.rows(vectors, batch.links.iter().map(|link| link.span));
+            let with_rows = unpadded(self.row_scores(params, mentions), count);
+            let context = Tensor::cat(vec![with_rows, device.zeros([count, columns - self.concept_rows])], 1);
+            let priors = device.matrix(batch.links.iter().flat_map(|link| &link.priors).copied().collect(), columns);
+            let targets = device.indices(batch.links.iter().map(|link| link.target));
+            terms[1] = losses::linking(context + priors, targets) / sentences;
+            total = total + terms[1].clone();
+        }
+        Loss { total, terms }
     }
 }

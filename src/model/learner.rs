@@ -1,190 +1,261 @@
-//! AdamW with gradient clipping, and checkpoints.
+//! Steps of training with gradient clipping, and checkpoints.
 
 use std::path::Path;
 
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
+use super::adamw::Update;
+use super::device::{Device, Devices, Footprint};
 use super::kernels::simd::{dot, vectorised};
-use super::params::{Params, Role, Weights, matrix, values};
+use super::params::{Param, Params, Role, matrix, values};
+use super::weights::Weights;
 use crate::error::{Error, Result};
 use crate::parallel::Teams;
 
-const BETA_1: f32 = 0.9;
-const BETA_2: f32 = 0.999;
-const EPSILON: f32 = 1e-8;
 const WEIGHT_DECAY: f32 = 0.01;
-/// Each part of a batch has its own copy of the gradients, and small parts make slow matrix products.
+/// On the CPU each part of a batch has its own copy of the gradients, and small parts make slow matrix products.
 const MAX_PARTS: usize = 4;
 const MAX_GRADIENT_NORM: f32 = 1.0;
 /// How much faster than pretrained weights new ones learn.
 const NEW_RATE_FACTOR: f32 = 10.0;
+/// Of a trained weight: itself, two moments, the sum of gradients and the one being added, and its next value.
+const COPIES: usize = 6;
 
 /// A network that can be trained.
 pub(crate) trait Network: Sync {
-    fn params(&mut self) -> &mut Params;
+    /// A part of a step's examples.
+    type Batch: Send + Sync;
+
+    fn params(&self) -> &Params;
+    fn set_params(&mut self, params: Params);
+    fn devices(&self) -> &Devices;
+    fn pieces(batch: &Self::Batch) -> usize;
+    /// How many numbers differentiation keeps for each piece.
+    fn activations(&self) -> usize;
+    fn loss(&self, params: &Params, batch: &Self::Batch) -> Loss;
 }
 
-/// A network with the optimiser's state.
-pub(crate) struct Learner<N> {
-    pub network: N,
+pub(crate) struct Loss {
+    pub(super) total: Tensor<1>,
+    /// Before their weights.
+    pub(super) terms: Vec<Tensor<1>>,
+}
+
+/// How a step's examples are cut into parts.
+#[derive(Clone, Copy)]
+pub(crate) struct Division {
+    /// On the CPU, parts run side by side.
+    least_parts: usize,
+    /// On another device they run in turn, and their gradients are summed.
+    most_pieces: usize,
+}
+
+impl Division {
+    /// What `cut` gives for the fewest parts that fit.
+    pub fn apply<N: Network>(self, cut: impl Fn(usize) -> Vec<N::Batch>) -> Vec<N::Batch> {
+        let mut count = self.least_parts;
+        loop {
+            let parts = cut(count);
+            let (total, largest) = parts.iter().map(N::pieces).fold((0, 0), |all, one| (all.0 + one, one.max(all.1)));
+            if largest <= self.most_pieces || parts.len() < count {
+                return parts;
+            }
+            count = total.div_ceil(self.most_pieces).max(count + 1);
+        }
+    }
+}
+
+/// A network's weights as they learn, on the first of its devices, with the optimiser's state.
+pub(crate) struct Learner<'a, N> {
+    network: &'a N,
+    params: Params,
     /// How many steps are done.
     pub step: usize,
-    /// The running mean and mean square of each parameter's gradient. Empty for frozen ones.
-    moments: Vec<[Vec<f32>; 2]>,
+    pub division: Division,
+    /// The running mean and mean square of each parameter's gradient. `None` for frozen ones.
+    moments: Vec<Option<[Tensor<2>; 2]>>,
+    /// The terms of each part since they were last read, and the norms of the gradients. They stay on the device.
+    terms: Vec<Tensor<2>>,
+    norms: Vec<Tensor<1>>,
     teams: Teams,
 }
 
-impl<N: Network> Learner<N> {
-    pub fn new(mut network: N) -> Self {
-        let size = |role, [rows, columns]: [usize; 2]| if role == Role::Frozen { 0 } else { rows * columns };
-        let sizes = network.params().list.iter().map(|param| size(param.role, param.tensor.dims()));
-        Self {
-            moments: sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect(),
-            network,
-            step: 0,
-            teams: Teams::new(MAX_PARTS),
-        }
-    }
+type Gradients = Vec<Option<Tensor<2>>>;
 
-    /// How many parts a batch is best cut into.
-    pub fn parts(&self) -> usize {
-        self.teams.len()
-    }
-
-    /// Takes one step down the mean of the losses that `objective` computes for the parts of a batch.
-    /// Each part gets threads of its own, which scales better than sharing every operation.
-    pub(super) fn descend<P: Sync, T: Send>(
-        &mut self,
-        parts: &[P],
-        rate: f32,
-        objective: impl Fn(&N, &Params, &P) -> (Tensor<1>, T) + Sync,
-    ) -> Result<Vec<T>> {
-        if parts.is_empty() {
-            self.step += 1;
-            return Ok(Vec::new());
-        }
-        let (params, network) = (self.network.params().clone(), &self.network);
-        let differentiate = |part: &P| {
-            let mut tracked = Params { is_coarse: true, ..params.clone() };
-            for param in tracked.list.iter_mut().filter(|param| param.role != Role::Frozen) {
-                param.tensor = param.tensor.clone().autodiff().require_grad();
-            }
-            let (loss, figures) = objective(network, &tracked, part);
-            let mut tape = (loss / parts.len() as f32).backward();
-            let trained = tracked.list.into_iter().map(|param| (param.role != Role::Frozen).then_some(param.tensor));
-            (trained.map(|tensor| Some(values(tensor?.grad_remove(&mut tape)?))).collect::<Vec<_>>(), figures)
+impl<'a, N: Network> Learner<'a, N> {
+    pub fn new(network: &'a N) -> Result<Self> {
+        let copies = |param: &Param| if param.role == Role::Frozen { 1 } else { COPIES };
+        let fixed = network.params().list.iter().map(|param| copies(param) * param.len()).sum();
+        let teams = Teams::new(MAX_PARTS);
+        let division = match network.devices().batch_pieces(Footprint { fixed, per_piece: network.activations() })? {
+            Some(most_pieces) => Division { least_parts: 1, most_pieces },
+            None => Division { least_parts: teams.len(), most_pieces: usize::MAX },
         };
-        let (gradients, figures): (Vec<_>, Vec<_>) = self.teams.run(parts, differentiate).into_iter().unzip();
-        // With no other owner left, the weights are updated in place.
-        drop(params);
-        let gradients = gradients.into_iter().reduce(add).unwrap_or_default();
+        let (params, moments) = network.devices().run_on_first(|device| {
+            let params = Params { is_coarse: true, ..network.params().on(&device.in_full_precision()) };
+            let zeros = |param: &Param| [(); 2].map(|()| device.zeros(param.tensor.dims()));
+            let moments = params.list.iter().map(|param| (param.role != Role::Frozen).then(|| zeros(param))).collect();
+            (params, moments)
+        });
+        Ok(Self { network, params, step: 0, division, moments, terms: Vec::new(), norms: Vec::new(), teams })
+    }
 
+    /// Takes one step down the mean of the parts' losses. It waits for no result from a device.
+    pub fn learn(&mut self, parts: &[N::Batch], rate: f32) {
+        self.step += 1;
+        if parts.is_empty() {
+            return;
+        }
+        let (network, step) = (self.network, self.step as i32);
+        let has_pretrained = self.params.list.iter().any(|param| param.role == Role::Pretrained);
+        let update = move |param: &Param| Update {
+            rate: if param.role == Role::New && has_pretrained { rate * NEW_RATE_FACTOR } else { rate },
+            decay: if param.tensor.dims()[0] > 1 { WEIGHT_DECAY } else { 0.0 },
+            step,
+        };
+        network.devices().run_on_first(|device| match device.is_portable {
+            true => self.descend_in_turn(parts, update),
+            false => self.descend_side_by_side(parts, update),
+        });
+    }
+
+    /// The gradients of one of `count` parts, and its terms as a row.
+    fn differentiate(&self, part: &N::Batch, count: usize) -> (Gradients, Tensor<2>) {
+        let mut tracked = self.params.clone();
+        for param in tracked.list.iter_mut().filter(|param| param.role != Role::Frozen) {
+            param.tensor = param.tensor.clone().autodiff().require_grad();
+        }
+        let Loss { total, terms } = self.network.loss(&tracked, part);
+        let terms = Tensor::cat(terms.into_iter().map(Tensor::without_autodiff).collect(), 0);
+        let mut tape = (total / count as f32).backward();
+        let trained = tracked.list.into_iter().map(|param| (param.role != Role::Frozen).then_some(param.tensor));
+        (trained.map(|tensor| tensor?.grad_remove(&mut tape)).collect(), terms.unsqueeze())
+    }
+
+    /// Each part gets threads of its own, which scales better than sharing every operation.
+    fn descend_side_by_side(&mut self, parts: &[N::Batch], update: impl Fn(&Param) -> Update + Sync) {
+        let differentiate = |part: &N::Batch| {
+            let (gradients, terms) = self.differentiate(part, parts.len());
+            (gradients.into_iter().map(|gradient| gradient.map(values)).collect::<Vec<_>>(), terms)
+        };
+        let (gradients, terms): (Vec<_>, Vec<_>) = self.teams.run(parts, differentiate).into_iter().unzip();
+        let add = |mut sum: Vec<f32>, more: Vec<f32>| {
+            sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+            sum
+        };
+        let add_all = |sums: Vec<_>, more| (sums, more).into_par_iter().map(|pair| sum_of(pair, add)).collect();
+        let gradients = gradients.into_iter().reduce(add_all).unwrap_or_default();
         let squares: Vec<f32> =
             gradients.par_iter().flatten().map(|gradient| vectorised!(dot(gradient, gradient))).collect();
         let norm = squares.iter().sum::<f32>().sqrt();
-        if !norm.is_finite() {
-            return Err(Error::Failed(format!("training diverged at step {}: lower the learning rate", self.step + 1)));
-        }
-        self.step += 1;
-        let (step, clip) = (self.step as i32, (MAX_GRADIENT_NORM / norm).min(1.0));
-        let has_pretrained = self.network.params().list.iter().any(|param| param.role == Role::Pretrained);
-        let new_factor = if has_pretrained { NEW_RATE_FACTOR } else { 1.0 };
-        let work = (&mut self.network.params().list, &mut self.moments, gradients).into_par_iter();
-        work.for_each(|(param, moments, gradient)| {
+        (&mut self.params.list, &mut self.moments, gradients).into_par_iter().for_each(|(param, moments, gradient)| {
             let Some(gradient) = gradient else { return };
-            let [rows, columns] = param.tensor.dims();
-            let rate = if param.role == Role::New { rate * new_factor } else { rate };
-            let update = Update { rate, decay: if rows > 1 { WEIGHT_DECAY } else { 0.0 }, clip, step };
-            let mut weights = values(std::mem::replace(&mut param.tensor, matrix(vec![0.0], 1)));
-            update.apply(&mut weights, &gradient, moments);
-            param.tensor = matrix(weights, columns);
+            let (update, columns) = (update(param), param.tensor.dims()[1]);
+            // With no other owner, a tensor gives up its values without a copy.
+            let mut state = take_state(param, moments).map(values);
+            update.in_place(&mut state, &gradient, (MAX_GRADIENT_NORM / norm).min(1.0));
+            put_state(param, moments, state.map(|values| matrix(values, columns)));
         });
-        Ok(figures)
+        self.terms.extend(terms);
+        self.norms.push(matrix(vec![norm], 1).reshape([1]));
     }
 
-    pub fn save_checkpoint(&mut self, path: &Path) -> Result<()> {
-        let mut state = Params::default();
-        state.add("step".into(), Role::Frozen, matrix(vec![self.step as f32], 1));
-        for (param, moments) in self.network.params().list.iter().zip(&self.moments) {
-            if param.role != Role::Frozen {
-                state.list.push(param.clone());
-                state.add(format!("{}.moments", param.name), param.role, matrix(moments.concat(), moments[0].len()));
-            }
+    fn descend_in_turn(&mut self, parts: &[N::Batch], update: impl Fn(&Param) -> Update) {
+        let mut sums: Gradients = vec![None; self.params.list.len()];
+        for part in parts {
+            let (gradients, terms) = self.differentiate(part, parts.len());
+            sums = sums.into_iter().zip(gradients).map(|pair| sum_of(pair, |sum, more| sum + more)).collect();
+            self.terms.push(terms);
         }
-        state.save(path)
+        let squares = sums.iter().flatten().map(|gradient| gradient.clone().square().sum());
+        let norm = squares.reduce(|sum, more| sum + more).expect("a loss depends on some weight").sqrt();
+        let clip = (norm.clone() / MAX_GRADIENT_NORM).clamp_min(1.0).recip().reshape([1, 1]);
+        for ((param, moments), gradient) in self.params.list.iter_mut().zip(&mut self.moments).zip(sums) {
+            let Some(gradient) = gradient else { continue };
+            let state = update(param).of_tensors(take_state(param, moments), gradient * clip.clone());
+            put_state(param, moments, state);
+        }
+        self.norms.push(norm);
+    }
+
+    /// Waits for the steps since the last call, and returns the terms of each of their parts, one after another.
+    pub fn read_terms(&mut self) -> Result<Vec<f32>> {
+        let (terms, norms) = (std::mem::take(&mut self.terms), std::mem::take(&mut self.norms));
+        if norms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let read = |_: &Device| (values(Tensor::cat(terms, 0)), values(Tensor::cat(norms, 0)));
+        let (terms, norms) = self.network.devices().run_on_first(read);
+        match norms.iter().all(|norm| norm.is_finite()) {
+            true => Ok(terms),
+            false => Err(Error::Failed(format!("training diverged by step {}: lower the learning rate", self.step))),
+        }
+    }
+
+    /// The weights, on the CPU, for [`Network::set_params`].
+    pub fn finish(self) -> Params {
+        let Self { network, params, moments, .. } = self;
+        network.devices().run_on_first(move |device| {
+            let learnt = Params { is_coarse: network.params().is_coarse, ..params.on(&Device::default()) };
+            drop((params, moments));
+            device.release_memory();
+            learnt
+        })
+    }
+
+    pub fn save_checkpoint(&self, path: &Path) -> Result<()> {
+        self.network.devices().run_on_first(|_| {
+            let mut state = Params::default();
+            state.add("step".into(), Role::Frozen, matrix(vec![self.step as f32], 1));
+            for (param, moments) in self.params.list.iter().zip(&self.moments) {
+                if let Some(moments) = moments {
+                    state.list.push(param.clone());
+                    let moments = matrix(moments.clone().map(values).concat(), param.len());
+                    state.add(format!("{}.moments", param.name), param.role, moments);
+                }
+            }
+            state.save(path)
+        })
     }
 
     /// Changes nothing unless the whole checkpoint fits.
     pub fn load_checkpoint(&mut self, path: &Path) -> Result<()> {
         let mut file = Weights::read(path)?;
         let step = file.take("step", &[1, 1])?[0] as usize;
-        let (mut params, mut all_moments) = (self.network.params().clone(), self.moments.clone());
-        for (param, moments) in
-            params.list.iter_mut().zip(&mut all_moments).filter(|(param, _)| param.role != Role::Frozen)
-        {
-            let [rows, columns] = param.tensor.dims();
-            param.tensor = matrix(file.take(&param.name, &[rows, columns])?, columns);
-            let mut means = file.take(&format!("{}.moments", param.name), &[2, rows * columns])?;
-            let squares = means.split_off(rows * columns);
-            *moments = [means, squares];
-        }
-        (*self.network.params(), self.moments, self.step) = (params, all_moments, step);
+        let read = |param: &Param| {
+            let weights = file.take(&param.name, &param.tensor.dims())?;
+            let mut means = file.take(&format!("{}.moments", param.name), &[2, param.len()])?;
+            let squares = means.split_off(param.len());
+            Ok([weights, means, squares])
+        };
+        let states = self.params.list.iter().filter(|param| param.role != Role::Frozen).map(read);
+        let states = states.collect::<Result<Vec<_>>>()?;
+        self.network.devices().run_on_first(|device| {
+            let trained = self.params.list.iter_mut().zip(&mut self.moments).filter(|(_, moments)| moments.is_some());
+            for ((param, moments), state) in trained.zip(states) {
+                let columns = param.tensor.dims()[1];
+                put_state(param, moments, state.map(|values| device.matrix(values, columns)));
+            }
+        });
+        self.step = step;
         Ok(())
     }
 }
 
-type Gradients = Vec<Option<Vec<f32>>>;
-
-fn add(mut sums: Gradients, more: Gradients) -> Gradients {
-    sums.par_iter_mut().zip(more).for_each(|(sum, more)| match (sum.as_mut(), more) {
-        (Some(sum), Some(more)) => sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more),
-        (None, more) => *sum = more,
-        (_, None) => {}
-    });
-    sums
-}
-
-/// AdamW in one pass over the weights. Burn's optimiser makes over a dozen, each into a new tensor.
-struct Update {
-    rate: f32,
-    decay: f32,
-    clip: f32,
-    step: i32,
-}
-
-impl Update {
-    fn apply(&self, weights: &mut [f32], gradient: &[f32], [means, squares]: &mut [Vec<f32>; 2]) {
-        // Moments that decay for long would become subnormal, and those are very slow.
-        const FLOOR: f32 = 1e-30;
-        let (clip, kept) = (self.clip, 1.0 - self.rate * self.decay);
-        let (rate, square_scale) = (self.rate / (1.0 - BETA_1.powi(self.step)), 1.0 / (1.0 - BETA_2.powi(self.step)));
-        vectorised!(
-            for (((weight, gradient), mean), square) in weights.iter_mut().zip(gradient).zip(means).zip(squares) {
-                let gradient = gradient * clip;
-                *mean = BETA_1 * *mean + (1.0 - BETA_1) * gradient + FLOOR;
-                *square = BETA_2 * *square + (1.0 - BETA_2) * gradient * gradient + FLOOR;
-                *weight = *weight * kept - rate * *mean / ((*square * square_scale).sqrt() + EPSILON);
-            }
-        );
+/// A parameter that a part did not use has no gradient from it.
+fn sum_of<T>(gradients: (Option<T>, Option<T>), add: impl Fn(T, T) -> T) -> Option<T> {
+    match gradients {
+        (Some(sum), Some(more)) => Some(add(sum, more)),
+        (sum, more) => sum.or(more),
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use burn::optim::{AdamWConfig, Optimizer};
+fn take_state(param: &mut Param, moments: &mut Option<[Tensor<2>; 2]>) -> [Tensor<2>; 3] {
+    let [means, squares] = moments.take().expect("a parameter with a gradient has moments");
+    [std::mem::replace(&mut param.tensor, matrix(vec![0.0], 1)), means, squares]
+}
 
-    use super::*;
-
-    #[test]
-    fn the_update_equals_burns_adamw() {
-        let reference = AdamWConfig::new().with_epsilon(EPSILON).with_weight_decay(WEIGHT_DECAY).build();
-        let (mut weights, mut moments) = (vec![1.0, -2.0, 0.5], [vec![0.0; 3], vec![0.0; 3]]);
-        let (mut expected, mut state) = (matrix(weights.clone(), 3), None);
-        for (step, gradient) in (1..).zip([[0.1, 0.3, 0.0], [-0.4, 0.2, 0.001], [0.2, 0.2, -0.7]]) {
-            Update { rate: 0.1, decay: WEIGHT_DECAY, clip: 1.0, step }.apply(&mut weights, &gradient, &mut moments);
-            (expected, state) = reference.step(0.1, expected, matrix(gradient.to_vec(), 3), state);
-        }
-        assert!(weights.iter().zip(values(expected)).all(|(ours, theirs)| (ours - theirs).abs() < 1e-5));
-    }
+fn put_state(param: &mut Param, moments: &mut Option<[Tensor<2>; 2]>, [weights, means, squares]: [Tensor<2>; 3]) {
+    (param.tensor, *moments) = (weights, Some([means, squares]));
 }

@@ -1,9 +1,7 @@
 //! The terms of the losses. Equations' numbers are those of Fu et al. (2023).
 
-use burn::tensor::Tensor;
 use burn::tensor::activation::{log_sigmoid, log_softmax, relu, sigmoid};
-
-use super::params::indices;
+use burn::tensor::{Int, Tensor};
 
 /// Equation 2: binary cross-entropy, averaged over examples and entity types.
 pub(super) fn classification(logits: Tensor<2>, targets: Tensor<2>) -> Tensor<1> {
@@ -16,8 +14,8 @@ pub(super) fn recognition(logits: Tensor<2>, targets: Tensor<2>, known: Tensor<2
 }
 
 /// The joint model's choice among concepts, summed over mentions. Each target is a column.
-pub(super) fn linking(logits: Tensor<2>, targets: impl IntoIterator<Item = usize>) -> Tensor<1> {
-    log_softmax(logits, 1).gather(1, indices(targets).unsqueeze_dim(1)).sum().neg()
+pub(super) fn linking(logits: Tensor<2>, targets: Tensor<1, Int>) -> Tensor<1> {
+    log_softmax(logits, 1).gather(1, targets.unsqueeze_dim(1)).sum().neg()
 }
 
 fn cross_entropy(logits: Tensor<2>, targets: Tensor<2>) -> Tensor<2> {
@@ -43,6 +41,7 @@ fn length(rows: Tensor<2>) -> Tensor<2> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::device::Device;
     use crate::model::params::{matrix, values};
 
     /// sigmoid(ln 3) is 3/4.
@@ -71,7 +70,10 @@ mod tests {
     #[test]
     fn linking_is_the_negative_log_probability_of_the_right_concepts() {
         // -ln(3/5 × 1/3).
-        assert_near(linking(matrix(vec![0.0, LN_3, 0.0, 2.0, 2.0, 2.0], 3), [1, 2]), 1.609_438);
+        assert_near(
+            linking(matrix(vec![0.0, LN_3, 0.0, 2.0, 2.0, 2.0], 3), Device::default().indices([1, 2])),
+            1.609_438,
+        );
     }
 
     #[test]

@@ -1,24 +1,31 @@
 //! Networks, losses and their optimiser. Only this folder names burn: plain slices cross its border.
 
+mod adamw;
 mod batch;
 mod bert;
+mod device;
 mod encoder;
 mod joint;
 mod kernels;
+mod layout;
 mod learner;
 mod losses;
 mod nearest;
 mod params;
 mod pretrained;
+mod source;
 mod student;
 mod syngen;
 mod tokenizer;
+pub(crate) mod trial;
+mod weights;
 
 pub(crate) use batch::Packed;
-pub(crate) use encoder::{Encoder, EncoderSource};
+pub(crate) use device::{Choice, DeviceSettings, Devices};
+pub(crate) use encoder::Encoder;
 pub(crate) use joint::{JointBatch, JointNetwork, LinkExample, SpanBatch};
 pub(crate) use learner::{Learner, Network};
-pub(crate) use nearest::nearest;
+pub(crate) use source::{EncoderSource, Origin};
 pub(crate) use student::{Passage, Student, StudentBatch, StudentNetwork};
 pub(crate) use syngen::{Objective, SpanClassifier, SyngenBatch};
 use tokenizer::Tokenizer;

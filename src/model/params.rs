@@ -1,29 +1,24 @@
 //! A network's weights as one list of named matrices, and their safetensors files.
 
-use std::collections::BTreeMap;
-use std::fs::File;
 use std::ops::Index;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use burn::tensor::{Tensor, TensorData};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
-use safetensors::tensor::{Dtype, SafeTensors, TensorView};
+use safetensors::tensor::{Dtype, TensorView};
 
+use super::device::Device;
 use super::kernels::coarse_linear;
-use crate::error::{AtPath, Error, Result};
+use super::weights::Weights;
+use crate::error::{AtPath, Result};
 use crate::store::atomic;
 
+/// On the CPU.
 pub(super) fn matrix(values: Vec<f32>, columns: usize) -> Tensor<2> {
     let rows = values.len() / columns;
-    Tensor::from_data(TensorData::new(values, [rows, columns]), &Device::flex())
-}
-
-pub(super) fn indices(positions: impl IntoIterator<Item = usize>) -> Tensor<1, Int> {
-    let positions: Vec<i32> = positions.into_iter().map(|position| position as i32).collect();
-    let length = positions.len();
-    Tensor::from_data(TensorData::new(positions, [length]), &Device::flex())
+    Tensor::from_data(TensorData::new(values, [rows, columns]), &burn::tensor::Device::flex())
 }
 
 pub(super) fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
@@ -49,10 +44,17 @@ pub(super) struct Param {
     pub tensor: Tensor<2>,
 }
 
+impl Param {
+    pub fn len(&self) -> usize {
+        self.tensor.dims().iter().product()
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Params {
     pub(super) list: Vec<Param>,
-    /// Whether matrix products may round their factors to half precision, where that is faster.
+    pub(super) device: Device,
+    /// Whether the CPU's matrix products may round their factors to bfloat16, where that is faster.
     pub(super) is_coarse: bool,
 }
 
@@ -68,6 +70,17 @@ impl Params {
     pub(super) fn add(&mut self, name: String, role: Role, tensor: Tensor<2>) -> ParamId {
         self.list.push(Param { name, role, tensor });
         ParamId(self.list.len() - 1)
+    }
+
+    /// A copy on that device.
+    pub(super) fn on(&self, device: &Device) -> Self {
+        let copy = |param: &Param| Param { tensor: device.copy(&param.tensor), ..param.clone() };
+        Self { list: self.list.iter().map(copy).collect(), device: device.clone(), is_coarse: self.is_coarse }
+    }
+
+    /// How many numbers it holds.
+    pub(super) fn size(&self) -> usize {
+        self.list.iter().map(Param::len).sum()
     }
 
     pub(super) fn save(&self, path: &Path) -> Result<()> {
@@ -103,43 +116,6 @@ impl Source {
     }
 }
 
-/// The floating-point tensors of a safetensors file.
-pub(super) struct Weights {
-    pub path: PathBuf,
-    pub tensors: BTreeMap<String, (Vec<usize>, Vec<f32>)>,
-}
-
-impl Weights {
-    pub fn read(path: &Path) -> Result<Self> {
-        // SAFETY: weight files are replaced by renaming, never written in place, and the map ends with this function.
-        let bytes = unsafe { memmap2::Mmap::map(&File::open(path).at(path)?) }.at(path)?;
-        let file = SafeTensors::deserialize(&bytes).map_err(|error| format!("not a whole safetensors file ({error})"));
-        let mut tensors = BTreeMap::new();
-        for (name, view) in file.at(path)?.iter() {
-            let halves = || view.data().as_chunks().0.iter().copied();
-            let values = match view.dtype() {
-                Dtype::F32 => view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(),
-                Dtype::F16 => halves().map(|bytes| half::f16::from_le_bytes(bytes).to_f32()).collect(),
-                Dtype::BF16 => halves().map(|bytes| half::bf16::from_le_bytes(bytes).to_f32()).collect(),
-                _ => continue,
-            };
-            tensors.insert(name.to_owned(), (view.shape().to_vec(), values));
-        }
-        Ok(Self { path: path.to_owned(), tensors })
-    }
-
-    pub fn take(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-        let cause = match self.tensors.remove(name) {
-            Some((found, values)) if found == shape => return Ok(values),
-            Some((found, _)) => {
-                format!("the tensor {name} has the shape {found:?}, but the configuration needs {shape:?}")
-            }
-            None => format!("the tensor {name} is missing"),
-        };
-        Err(Error::file(&self.path, cause))
-    }
-}
-
 /// x·W + b.
 #[derive(Clone, Copy)]
 pub(super) struct Linear {
@@ -156,8 +132,13 @@ impl Linear {
         Ok(Self { weight: add("weight", shape, (shape[0] as f32).powf(-0.5))?, bias: add("bias", [1, shape[1]], 0.0)? })
     }
 
+    /// In the precision of `x`.
     pub fn forward(self, params: &Params, x: Tensor<2>) -> Tensor<2> {
         let (weight, bias) = (&params[self.weight], &params[self.bias]);
+        if params.device.is_portable {
+            let [weight, bias] = [weight, bias].map(|tensor| tensor.clone().cast(x.dtype()));
+            return x.matmul(weight) + bias;
+        }
         let coarse = params.is_coarse.then(|| coarse_linear(&x, weight, bias)).flatten();
         coarse.unwrap_or_else(|| x.matmul(weight.clone()) + bias.clone())
     }

@@ -1,9 +1,14 @@
-//! The encoder against Hugging Face transformers. `tests/reference/make_minilm.py` makes the expected values.
+//! The encoder against Hugging Face transformers. The scripts in `tests/reference` make the expected values.
+
+use std::fs;
+use std::path::Path;
 
 use serde::Deserialize;
 
-use super::params::values;
-use super::{Encoder, EncoderSource, Packed};
+use super::source::Pooling;
+use super::{Devices, Encoder, EncoderSource, Packed};
+
+const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reference");
 
 #[derive(Deserialize)]
 struct Expected {
@@ -18,21 +23,56 @@ fn largest_difference(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap()
 }
 
+/// With both poolings, for one text alone and for all in a batch. `pooling` is the one that the files should give.
+fn assert_matches(name: &str, expected: &Path, pooling: Pooling, devices: &Devices) {
+    let cases: Vec<Expected> = serde_json::from_slice(&fs::read(expected).unwrap()).unwrap();
+    let mut encoder = Encoder::pretrained(&EncoderSource::named(name), devices).unwrap();
+    assert_eq!(encoder.config.pooling, pooling, "{name}");
+    for case in &cases {
+        assert_eq!(encoder.sequence(&encoder.word_pieces(&case.text)), case.pieces, "{name}: {}", case.text);
+    }
+    for (pooling, cases) in [(Pooling::Cls, &cases[..]), (Pooling::Mean, &cases[..]), (Pooling::Mean, &cases[..1])] {
+        encoder.config.pooling = pooling;
+        let batch = Packed::batches(cases.iter().map(|case| &case.pieces), usize::MAX).next().unwrap();
+        let vectors =
+            cases.iter().flat_map(|case| if pooling == Pooling::Cls { &case.first_piece } else { &case.mean });
+        let difference = largest_difference(&encoder.embed(&batch), &vectors.copied().collect::<Vec<_>>());
+        println!("{name}, {pooling:?} of {}: {difference:e}", cases.len());
+        assert!(difference < 1e-4);
+    }
+}
+
+fn assert_all_match(parent: &Path, count: usize, devices: &Devices) {
+    let folders: Vec<_> = fs::read_dir(parent).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(folders.len(), count);
+    for folder in folders {
+        assert_matches(folder.to_str().unwrap(), &folder.join("expected.json"), Pooling::Cls, devices);
+    }
+}
+
+#[test]
+fn tiny_encoders_in_the_published_layouts_match_transformers_on_both_paths() {
+    for devices in [Devices::default(), Devices::portable(1, false)] {
+        assert_all_match(&Path::new(REFERENCE).join("encoders"), 4, &devices);
+    }
+}
+
 #[test]
 #[ignore = "needs all-MiniLM-L6-v2, from the hub or from the cache under HF_HOME"]
-fn minilm_matches_transformers_alone_and_in_a_batch() {
-    let cases: Vec<Expected> = serde_json::from_str(include_str!("../../tests/reference/minilm.json")).unwrap();
-    let encoder = Encoder::pretrained(&EncoderSource::Hub("sentence-transformers/all-MiniLM-L6-v2".into())).unwrap();
-    let mut together = Packed::default();
-    for case in &cases {
-        assert_eq!(encoder.sequence(&encoder.word_pieces(&case.text)), case.pieces, "{}", case.text);
-        let mut alone = Packed::default();
-        alone.push(&case.pieces);
-        together.push(&case.pieces);
-        let pieces = values(encoder.bert.forward(&encoder.params, &alone));
-        assert!(largest_difference(&pieces[..encoder.width()], &case.first_piece) < 1e-4, "{}", case.text);
-        assert!(largest_difference(&encoder.embed(&alone), &case.mean) < 1e-4, "{}", case.text);
+fn minilm_matches_transformers_on_both_paths() {
+    let (name, expected) = ("sentence-transformers/all-MiniLM-L6-v2", Path::new(REFERENCE).join("minilm.json"));
+    for devices in [Devices::default(), Devices::portable(1, false)] {
+        assert_matches(name, &expected, Pooling::Mean, &devices);
     }
-    let means: Vec<f32> = cases.into_iter().flat_map(|case| case.mean).collect();
-    assert!(largest_difference(&encoder.embed(&together), &means) < 1e-4);
+}
+
+#[test]
+#[ignore = "needs the folder that make_encoders.py writes, in SYNGEN_ENCODERS"]
+fn full_size_encoders_in_the_published_layouts_match_transformers() {
+    let parent = std::path::absolute(std::env::var_os("SYNGEN_ENCODERS").expect("SYNGEN_ENCODERS is set")).unwrap();
+    assert_all_match(&parent, 5, &Devices::default());
+    for (name, copy) in [("cased", "like-biobert"), ("uncased", "like-pubmedbert")] {
+        let expected = parent.join(copy).join("expected.json");
+        assert_matches(&format!("google-bert/bert-base-{name}"), &expected, Pooling::Cls, &Devices::default());
+    }
 }

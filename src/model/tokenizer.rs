@@ -11,7 +11,7 @@ const MAX_WORD_BYTES: usize = 100;
 pub(super) struct Tokenizer {
     /// The pieces that start a word, and those that go on with one.
     tables: [HashMap<Box<[u8]>, u32>; 2],
-    lowercase: bool,
+    pub(super) lowercase: bool,
     inner: tokenizers::Tokenizer,
     pub(super) vocabulary: String,
     start: u32,

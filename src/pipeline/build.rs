@@ -68,11 +68,12 @@ fn draw_negatives(context: &Context, fingerprint: &Fingerprint) -> Result<()> {
     let Context { pipeline, output, .. } = context;
     let filter = &pipeline.train.negatives.filter;
     let source = filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
-    let mut encoder = filter.enabled.then(|| Encoder::pretrained(source)).transpose()?;
+    let mut encoder = filter.enabled.then(|| Encoder::pretrained(source, context.devices()?)).transpose()?;
     encoder.iter_mut().for_each(Encoder::coarsen);
     let texts = sample::load(&output.sample())?;
     let drawn = negatives::draw(&texts, lexicon(context)?, encoder.as_ref(), &pipeline.train)?;
     let kept = drawn.iter().filter(|negative| negative.kept).count();
     note(format_args!("negatives: kept {kept} of {} spans from {} documents", drawn.len(), texts.len()));
+    atomic::write_json(&output.work(training::FILTER_ORIGIN), &encoder.as_ref().and_then(Encoder::origin))?;
     negatives::save(&output.negatives(), &drawn, fingerprint)
 }

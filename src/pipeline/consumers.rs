@@ -7,6 +7,7 @@ use crate::annotate::{Card, Lists, Method};
 use crate::error::{Error, Result};
 use crate::eval::Evaluation;
 use crate::export::{self, Format};
+use crate::model::Devices;
 use crate::progress;
 use crate::report::{self, Tally};
 use crate::tagger::Tagger;
@@ -40,8 +41,10 @@ impl Context<'_> {
             Err(error) if has_model => progress::warn(format_args!("the model may be stale: {error}")),
             Err(error) => return Err(error),
         }
-        let lists = Lists::read(&self.pipeline.entities)?;
-        Tagger::new(&self.model_folder(), self.present_method()?, self.pipeline.annotate.clone(), lists)
+        let (lists, method) = (Lists::read(&self.pipeline.entities)?, self.present_method()?);
+        // Starting a GPU takes longer than the CPU needs for a text.
+        let devices = if self.pipeline.device.is_auto() { Devices::default() } else { self.devices_for(method)? };
+        Tagger::new(&self.model_folder(), method, self.pipeline.annotate.clone(), lists, &devices)
     }
 
     pub fn report_page(&self, accuracy: &[Evaluation]) -> Result<String> {

@@ -4,6 +4,7 @@ use super::{Context, Plan, RunRequest, Stage};
 use crate::annotate::{Annotator, Method, Model};
 use crate::error::{Error, Result};
 use crate::eval::{AltIds, Baseline, Evaluation, Gold, Judge, Scorer};
+use crate::model::Encoder;
 use crate::progress;
 
 pub(crate) struct EvalRequest<'a> {
@@ -38,8 +39,9 @@ pub(crate) fn evaluate(context: &Context, request: &EvalRequest) -> Result<Vec<E
             ..judge.evaluate(method.name(), &predicted, scorer, errors)
         }));
     }
+    let encoder = || Encoder::pretrained(&context.pipeline.model.encoder, context.devices()?);
     for baseline in baselines {
-        let predicted = baseline.annotate(&gold.documents, &model, &types, &context.pipeline.model.encoder)?;
+        let predicted = baseline.annotate(&gold.documents, &model, &types, &encoder)?;
         results.extend(judges.iter().map(|judge| judge.evaluate(baseline.name, &predicted, scorer, errors)));
     }
     results.sort_by(|a, b| a.entity_type.cmp(&b.entity_type));

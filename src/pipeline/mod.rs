@@ -32,6 +32,7 @@ use crate::annotate::{Method, Model};
 use crate::config::Pipeline;
 use crate::dictionary::Lexicon;
 use crate::error::{Error, Result, catch_panic};
+use crate::model::Devices;
 use crate::progress;
 use crate::store::{FileHashes, Output, Part, atomic};
 
@@ -41,6 +42,7 @@ pub(crate) struct Context<'a> {
     pub output: Output,
     hashes: FileHashes,
     lexicon: OnceLock<Arc<Lexicon>>,
+    devices: OnceLock<Devices>,
 }
 
 pub(crate) struct RunRequest {
@@ -66,7 +68,31 @@ impl RunRequest {
 impl<'a> Context<'a> {
     pub fn new(pipeline: &'a Pipeline) -> Self {
         let output = Output { root: pipeline.output.clone() };
-        Self { pipeline, hashes: FileHashes::load(output.work("file-hashes.json")), output, lexicon: OnceLock::new() }
+        let hashes = FileHashes::load(output.work("file-hashes.json"));
+        Self { pipeline, hashes, output, lexicon: OnceLock::new(), devices: OnceLock::new() }
+    }
+
+    /// A context for work that may need a network. A device that is named must be there before any work starts,
+    /// while `auto` looks for one only when it is needed.
+    pub fn with_devices(pipeline: &'a Pipeline) -> Result<Self> {
+        let context = Self::new(pipeline);
+        if !pipeline.device.is_auto() {
+            context.devices()?;
+        }
+        Ok(context)
+    }
+
+    fn devices(&self) -> Result<&Devices> {
+        if let Some(devices) = self.devices.get() {
+            return Ok(devices);
+        }
+        let (devices, line) = Devices::open(&self.pipeline.device)?;
+        progress::note(format_args!("device: {line}"));
+        Ok(self.devices.get_or_init(|| devices))
+    }
+
+    fn devices_for(&self, method: Method) -> Result<Devices> {
+        if method == Method::Dictionary { Ok(Devices::default()) } else { self.devices().cloned() }
     }
 
     /// What a run would do. Nothing is written.
@@ -79,6 +105,7 @@ impl<'a> Context<'a> {
         let _lock = self.output.lock(request.part)?;
         let mut report = Report::start(request.part);
         let result = catch_panic(|| self.run_stages(request, &mut report));
+        report.devices = self.devices.get().map(Devices::names).unwrap_or_default();
         report.error = result.as_ref().err().map(ToString::to_string);
         report.consistent &= result.is_ok() && report.failures.is_empty() && report.files.without_input.is_empty();
         let saved = self.hashes.save().and_then(|()| report.save(&self.output));
@@ -130,6 +157,6 @@ impl<'a> Context<'a> {
     }
 
     fn load_model(&self, method: Method) -> Result<Model> {
-        Model::load(&self.model_folder(), method)
+        Model::load(&self.model_folder(), method, &self.devices_for(method)?)
     }
 }

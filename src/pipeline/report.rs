@@ -21,6 +21,8 @@ pub(crate) struct Report {
     started: String,
     pub(super) seconds: f64,
     threads: usize,
+    /// Empty if the run needed none.
+    pub(super) devices: Vec<String>,
     /// `I/N`, for a run over one part of the corpus.
     shard: Option<String>,
     /// Whether a glob over the shards gives exactly the corpus's current documents, from the present model and settings.

@@ -29,7 +29,9 @@ pub(crate) fn submit(
         Stage::Compact => (if request.prune { "run" } else { "compact" }, ""),
         _ => ("run", "--until annotate"),
     };
-    let mut ending = flag(request.prune, " --prune").to_owned();
+    // The last job's node needs no GPU.
+    let mut ending =
+        format!("{}{}", flag(request.prune, " --prune"), flag(!context.pipeline.device.is_auto(), " --device auto"));
     if let Some(path) = &request.prometheus {
         ending += &format!(" --prometheus {}", quote(path.into())?);
     }

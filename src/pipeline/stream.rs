@@ -39,6 +39,7 @@ enum Message<'a> {
 }
 
 /// Lets only as many threads compute at once as `--threads` allows, whichever stage they belong to.
+/// Each GPU adds one, which waits for it.
 struct Cores {
     take: Sender<()>,
     give_back: Receiver<()>,
@@ -56,7 +57,7 @@ impl Cores {
 pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &mut Report) -> Result<()> {
     let model = context.load_model(plan.method)?;
     let annotator = &Annotator::new(&model, plan.method, &context.pipeline.annotate, &plan.lists)?;
-    let workers = rayon::current_num_threads();
+    let workers = model.trained.devices().feeders();
     let (take, give_back) = bounded(workers);
     let stream = Stream { context, plan, work, annotator, cores: Cores { take, give_back } };
     let (job_sender, jobs) = bounded(workers * BATCHES_PER_WORKER);

@@ -16,6 +16,8 @@ use crate::store::{Fingerprint, atomic};
 use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, teach, weights};
 
 const CHECKPOINTS: &str = "checkpoints";
+/// In `work/`, the hub model that filtered the present negatives.
+pub(super) const FILTER_ORIGIN: &str = "filter-encoder.json";
 
 pub(super) fn train(context: &Context, plan: &Plan, report: &mut Report) -> Result<()> {
     let (lexicon, gold) = match &context.pipeline.train.gold[..] {
@@ -27,7 +29,7 @@ pub(super) fn train(context: &Context, plan: &Plan, report: &mut Report) -> Resu
     };
     let school = School { context, plan, lexicon, gold, sentences: OnceCell::new() };
     let (model, summary) = school.train(&plan.card)?;
-    model.save(&context.output.model(), &plan.card, summary.as_ref())?;
+    model.save(&context.output.model(), &school.with_origins(&plan.card, &model)?, summary.as_ref())?;
     report.training = summary;
     atomic::remove(&context.output.work(CHECKPOINTS))
 }
@@ -58,7 +60,7 @@ impl School<'_> {
     fn syngen(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
         let Context { pipeline, output, .. } = self.context;
         let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
-        let encoder = Encoder::pretrained(&pipeline.model.encoder)?;
+        let encoder = Encoder::pretrained(&pipeline.model.encoder, self.context.devices()?)?;
         let (classifier, summary) =
             syngen::train(encoder, &self.lexicon, &texts, negatives, &pipeline.train, &checkpoint)?;
         Ok((Model::new(&self.lexicon, Trained::Syngen(classifier)), summary))
@@ -67,7 +69,7 @@ impl School<'_> {
     fn joint(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
         let (pipeline, train) = (self.context.pipeline, &self.context.pipeline.train);
         if let Some(gold::Supervision { examples, ids }) = &self.gold {
-            let encoder = Encoder::pretrained(&pipeline.model.encoder)?;
+            let encoder = Encoder::pretrained(&pipeline.model.encoder, self.context.devices()?)?;
             let (mut joint, summary) = joint::train(encoder, &self.lexicon, examples, train, &checkpoint)?;
             joint.card.gold_ids = Some(ids.clone());
             return Ok((Model::new(&self.lexicon, Trained::Joint(joint)), summary));
@@ -78,8 +80,16 @@ impl School<'_> {
             let mut examples = teach::choose(self.sentences()?, train.joint.sentences);
             teach::doubt(&mut examples, &teacher).map(|()| examples)
         })?;
+        // It holds memory on the device.
+        drop(teacher);
         teach::settle(&mut examples);
-        let (joint, summary) = joint::train(Encoder::of_model(&folder)?, &self.lexicon, &examples, train, &checkpoint)?;
+        let (joint, summary) = joint::train(
+            Encoder::of_model(&folder, self.context.devices()?)?,
+            &self.lexicon,
+            &examples,
+            train,
+            &checkpoint,
+        )?;
         let mut model = Model::new(&self.lexicon, Trained::Joint(joint));
         model.trained.coarsen();
         model.weights = weights::learn(self.sentences()?, &model)?;
@@ -91,29 +101,50 @@ impl School<'_> {
         let (teacher, folder) = self.teacher(card)?;
         let count = train.distilled.sentences;
         let examples = self.labels(card, count, || distil::label(self.sentences()?, count, &teacher))?;
-        let (student, summary) =
-            distil::train(&Encoder::of_model(&folder)?, &self.lexicon, &examples, train, &checkpoint)?;
+        let Model { weights, trained, .. } = teacher;
+        drop(trained);
+        let (student, summary) = distil::train(
+            &Encoder::of_model(&folder, self.context.devices()?)?,
+            &self.lexicon,
+            &examples,
+            train,
+            &checkpoint,
+        )?;
         let mut model = Model::new(&self.lexicon, Trained::Distilled(student));
-        model.weights = teacher.weights;
+        model.weights = weights;
         Ok((model, summary))
     }
 
     /// The model with this card, and its folder. It is trained only if it is neither in `work/` nor the present model.
     fn teacher(&self, card: &Card) -> Result<(Model, PathBuf)> {
-        let output = &self.context.output;
+        let (output, devices) = (&self.context.output, self.context.devices()?);
         let folder = output.work(card.method.name());
         let holds_it =
             |folder: &PathBuf| Card::load(folder).is_ok_and(|stored| stored.fingerprint() == card.fingerprint());
         if !holds_it(&folder) {
             let (teacher, summary) = match output.model() {
-                present if holds_it(&present) => (Model::with_lexicon(&present, card.method, &self.lexicon)?, None),
+                present if holds_it(&present) => {
+                    (Model::with_lexicon(&present, card.method, &self.lexicon, devices)?, None)
+                }
                 _ => self.train(card)?,
             };
-            card.save(&folder, |folder| teacher.save_learnt(folder, summary.as_ref()))?;
+            self.with_origins(card, &teacher)?.save(&folder, |folder| teacher.save_learnt(folder, summary.as_ref()))?;
         }
-        let mut teacher = Model::with_lexicon(&folder, card.method, &self.lexicon)?;
+        let mut teacher = Model::with_lexicon(&folder, card.method, &self.lexicon, devices)?;
         teacher.trained.coarsen();
         Ok((teacher, folder))
+    }
+
+    /// The card, with the hub models that `model` came from.
+    fn with_origins(&self, card: &Card, model: &Model) -> Result<Card> {
+        let (output, mut card) = (&self.context.output, card.clone());
+        if card.method == Method::Distilled {
+            card.origins = Card::load(&output.work(Method::Joint.name()))?.origins;
+        } else if let Some(encoder) = model.trained.encoder() {
+            let filter = self.plan.syngen.as_ref().and_then(|_| atomic::read_json(&output.work(FILTER_ORIGIN)).ok());
+            (card.origins.encoder, card.origins.filter_encoder) = (encoder.origin().cloned(), filter);
+        }
+        Ok(card)
     }
 
     /// What `make` gives, or gave before for this teacher, text and count.

@@ -132,7 +132,11 @@ pub(crate) fn tune(context: &Context, request: &TuneRequest) -> Result<Tuning> {
             progress::note(format_args!("tune: model {number} of {}: {}", trainings.len(), training.join(" ")));
             let mut pipeline = request.load(training)?;
             pipeline.output = scratch.path().to_owned();
-            trials.extend(request.trials(&Context::new(&pipeline), training, &decodings)?);
+            trials.extend(request.trials(
+                &Context { devices: context.devices.clone(), ..Context::new(&pipeline) },
+                training,
+                &decodings,
+            )?);
         }
     }
     trials.sort_by(|a, b| {

@@ -13,7 +13,7 @@ use crate::annotate::{AnnotateSettings, Annotator, Candidate, Lists, Method, Mod
 use crate::corpus::Document;
 use crate::dictionary::Lexicon;
 use crate::error::Result;
-use crate::model::{Encoder, Learner, Student, StudentBatch, StudentNetwork};
+use crate::model::{Encoder, Passage, Student, StudentBatch, StudentNetwork};
 use crate::text::Tokens;
 
 /// A lower probability counts as 0.
@@ -71,31 +71,29 @@ pub(crate) fn train(
     let course =
         Course { label: "distilled", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
     let (names, type_count) = (Names::new(&lexicon.dictionary)?, lexicon.entity_types().len());
-    let mut learner = Learner::new(StudentNetwork::new(encoder, type_count, train.seed)?);
-    let summary = course.fit(&mut learner, train, |learner, rate| {
-        let mut rng = rng(train.seed, "student swaps", learner.step);
+    let mut network = StudentNetwork::new(encoder, type_count, train.seed)?;
+    let summary = course.fit(&mut network, train, |network, step, parts| {
+        let mut rng = rng(train.seed, "student swaps", step);
         let swap = |example: &&Example| example.with_swaps(settings.swap_share, &names, &mut rng);
-        let sentences: Vec<_> = steps[learner.step].iter().map(swap).collect();
-        let parts = sentences.chunks(sentences.len().div_ceil(learner.parts()));
-        let parts: Vec<_> = parts.map(|part| batch(part, type_count)).filter(|part| !part.targets.is_empty()).collect();
-        Ok((learner.learn(&parts, rate)?, parts.iter().map(|part| part.passage.words.len()).sum()))
+        let sentences: Vec<_> = steps[step].iter().map(swap).collect();
+        let start = |part: usize| (part * sentences.len()).div_ceil(parts);
+        (0..parts).filter_map(|part| batch(&sentences[start(part)..start(part + 1)], network)).collect()
     })?;
-    Ok((learner.network.compile(), summary))
+    Ok((network.compile()?, summary))
 }
 
-fn batch(examples: &[Example], type_count: usize) -> StudentBatch<'_> {
-    let mut batch = StudentBatch { sentences: examples.len(), ..StudentBatch::default() };
+/// `None` if the examples have no span.
+fn batch(examples: &[Example], network: &StudentNetwork) -> Option<StudentBatch> {
+    let (mut passage, mut targets) = (Passage::default(), Vec::new());
     for example in examples {
         let tokens = Tokens::new(&example.text);
         // The empty word that ends one sentence also starts the next.
-        batch.passage.words.pop();
-        for span in distilled::extend(&mut batch.passage, &tokens, AnnotateSettings::default().max_words) {
-            let first = batch.targets.len();
-            batch.targets.resize(first + type_count, 0.0);
-            example
-                .marks_at(tokens.bytes(span))
-                .for_each(|mark| batch.targets[first + mark.entity_type] = mark.target());
+        passage.words.pop();
+        for span in distilled::extend(&mut passage, &tokens, AnnotateSettings::default().max_words) {
+            let first = targets.len();
+            targets.resize(first + network.type_count, 0.0);
+            example.marks_at(tokens.bytes(span)).for_each(|mark| targets[first + mark.entity_type] = mark.target());
         }
     }
-    batch
+    (!targets.is_empty()).then(|| network.batch(&passage, targets, examples.len()))
 }

@@ -2,15 +2,12 @@
 
 use super::negatives::Negative;
 use super::settings::FilterSettings;
-use crate::model::{Encoder, nearest};
-use crate::progress::Bar;
+use crate::model::Encoder;
 
 /// Gives each negative its nearest name, and drops the ones that are too near.
 pub(super) fn apply(negatives: &mut [&mut Negative], names: &[&str], encoder: &Encoder, settings: &FilterSettings) {
     let texts: Vec<_> = negatives.iter().map(|negative| negative.text.as_str()).collect();
-    let bar = Bar::new("filter", (names.len() + texts.len()) as u64);
-    let [keys, queries] = [names, &texts].map(|texts| encoder.embed_texts(texts, settings.normalize, &bar));
-    let found = nearest(&queries, &keys, encoder.width());
+    let found = encoder.nearest(&texts, names, settings.normalize, "filter");
     let least =
         settings.distance.unwrap_or_else(|| quantile(found.iter().map(|found| found.1).collect(), settings.quantile));
     for (negative, (name, distance)) in negatives.iter_mut().zip(found) {

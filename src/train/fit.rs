@@ -5,16 +5,20 @@ use std::fmt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::bounded;
 use serde::Serialize;
 
 use super::TrainSettings;
-use crate::error::Result;
+use crate::error::{Result, catch_panic};
 use crate::model::{Learner, Network};
 use crate::progress::{self, Bar};
 use crate::stop;
 
 const WARM_UP_SHARE: f32 = 0.1;
 const CURVE_POINTS: usize = 50;
+/// Reading the losses makes the host wait for the device, so it is done only after so many steps.
+const MOST_UNREAD_STEPS: usize = 32;
+const STEPS_AHEAD: usize = 2;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Summary {
@@ -56,39 +60,65 @@ pub(super) struct Course<'a, const TERMS: usize> {
 }
 
 impl<const TERMS: usize> Course<'_, TERMS> {
-    /// `step` takes one step at the given rate. It returns each part's terms, and how many pieces it read.
+    /// `prepare` gives a step's examples in up to so many parts. It runs ahead, on a thread of its own.
     pub fn fit<N: Network>(
         &self,
-        learner: &mut Learner<N>,
+        network: &mut N,
         settings: &TrainSettings,
-        mut step: impl FnMut(&mut Learner<N>, f32) -> Result<(Vec<[f32; TERMS]>, usize)>,
+        prepare: impl Fn(&N, usize, usize) -> Vec<N::Batch> + Sync,
     ) -> Result<Summary> {
         let Self { label, steps, checkpoint, .. } = *self;
+        let untrained = &*network;
+        let mut learner = Learner::new(untrained)?;
         if checkpoint.exists() {
             match learner.load_checkpoint(checkpoint) {
                 Ok(()) => progress::note(format_args!("{label}: resuming at step {} of {steps}", learner.step)),
                 Err(error) => progress::warn(format_args!("training starts again: {error}")),
             }
         }
+        let (remaining, division, (sender, prepared)) = (learner.step..steps, learner.division, bounded(STEPS_AHEAD));
+        let parts_of = |step| catch_panic(|| Ok(division.apply::<N>(|parts| prepare(untrained, step, parts))));
+        let summary = std::thread::scope(|scope| {
+            scope.spawn(move || remaining.map(parts_of).try_for_each(|parts| sender.send(parts)).is_ok());
+            self.follow(&mut learner, settings, prepared.into_iter())
+        })?;
+        let learnt = learner.finish();
+        network.set_params(learnt);
+        Ok(summary)
+    }
+
+    fn follow<N: Network>(
+        &self,
+        learner: &mut Learner<N>,
+        settings: &TrainSettings,
+        prepared: impl Iterator<Item = Result<Vec<N::Batch>>>,
+    ) -> Result<Summary> {
+        let Self { label, steps, checkpoint, .. } = *self;
         let mut summary = Summary { steps, resumed_steps: learner.step, ..Summary::default() };
         let bar = Bar::new(label, steps.saturating_sub(learner.step) as u64);
         let (started, mut saved, mut recent) = (Instant::now(), Instant::now(), Vec::new());
-        while learner.step < steps {
-            let (terms, pieces) = step(learner, self.rate(learner.step))?;
-            recent.extend(terms);
-            summary.pieces += pieces;
-            if learner.step.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || learner.step == steps {
+        for parts in prepared {
+            let parts = parts?;
+            learner.learn(&parts, self.rate(learner.step));
+            summary.pieces += parts.iter().map(N::pieces).sum::<usize>();
+            let is_point = learner.step.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || learner.step == steps;
+            let stop = stop::check();
+            let is_due = saved.elapsed() >= Duration::from_secs(settings.checkpoint_seconds) || stop.is_err();
+            // This also keeps weights that have diverged out of a checkpoint.
+            if is_point || is_due || learner.step.is_multiple_of(MOST_UNREAD_STEPS) {
+                recent.extend_from_slice(learner.read_terms()?.as_chunks().0);
+            }
+            if is_point {
                 let point = self.point(learner.step, &std::mem::take(&mut recent));
                 bar.set_message(format!("loss {:.3}", point.loss));
                 summary.curve.push(point);
             }
             bar.advance(1);
-            let is_due = saved.elapsed() >= Duration::from_secs(settings.checkpoint_seconds) || stop::check().is_err();
             if is_due && learner.step < steps {
                 learner.save_checkpoint(checkpoint)?;
                 saved = Instant::now();
             }
-            stop::check()?;
+            stop?;
         }
         summary.seconds = started.elapsed().as_secs_f64();
         Ok(summary)

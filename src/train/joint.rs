@@ -14,7 +14,7 @@ use super::{TrainSettings, rng};
 use crate::annotate::{JointCard, JointModel, Lattice, windows};
 use crate::dictionary::{ConceptId, Lexicon};
 use crate::error::Result;
-use crate::model::{Encoder, JointBatch, JointNetwork, Learner, LinkExample};
+use crate::model::{Encoder, JointBatch, JointNetwork, LinkExample};
 use crate::text::Tokens;
 
 /// Only the commonest concepts of the examples get a vector, so the network's size does not follow the dictionary's.
@@ -47,25 +47,22 @@ pub(crate) fn train(
     let course = Course { label: "joint", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
     let batcher = Batcher { lexicon, card: &card, row_of: card.row_of() };
     let names = Names::new(&lexicon.dictionary)?;
-    let mut learner =
-        Learner::new(JointNetwork::new(encoder, lexicon.entity_types().len(), card.rows.len(), train.seed)?);
-    let summary = course.fit(&mut learner, train, |learner, rate| {
-        let mut rng = rng(train.seed, "swaps", learner.step);
-        let mut sentences: Vec<_> = steps[learner.step]
-            .iter()
-            .map(|example| example.with_swaps(settings.swap_share, &names, &mut rng))
-            .collect();
+    let mut network = JointNetwork::new(encoder, lexicon.entity_types().len(), card.rows.len(), train.seed)?;
+    let summary = course.fit(&mut network, train, |network, step, parts| {
+        let mut rng = rng(train.seed, "swaps", step);
+        let mut sentences: Vec<_> =
+            steps[step].iter().map(|example| example.with_swaps(settings.swap_share, &names, &mut rng)).collect();
         // The longest first, each to the part that has the least so far, so that all parts end together.
         sentences.sort_by_key(|example| Reverse(example.text.len()));
-        let mut parts: Vec<_> = (0..learner.parts()).map(|_| JointBatch::default()).collect();
+        let mut parts: Vec<_> = (0..parts).map(|_| JointBatch::default()).collect();
         for example in &sentences {
             let part = parts.iter_mut().min_by_key(|part| part.input.sequences.piece_count()).expect("there is a part");
-            batcher.add(example, &learner.network, part);
+            batcher.add(example, network, part);
         }
         parts.retain(|part| !part.targets.is_empty());
-        Ok((learner.learn(&parts, rate)?, parts.iter().map(|part| part.input.sequences.piece_count()).sum()))
+        parts
     })?;
-    Ok((JointModel { network: learner.network, card }, summary))
+    Ok((JointModel { network, card }, summary))
 }
 
 fn commonest_concepts(examples: &[&Example]) -> Vec<ConceptId> {

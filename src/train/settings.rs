@@ -133,6 +133,10 @@ pub(crate) struct SyngenSettings {
     /// Default: enough to see each name six times, from 60 to 600, or to 300 for a teacher.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub steps: Option<usize>,
+    /// In place of `steps`: as many steps as draw this many times as many names as there are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 1000))]
+    pub epochs: Option<usize>,
     /// Whether it only prepares the joint model.
     #[serde(skip_deserializing)]
     #[schemars(skip)]
@@ -199,6 +203,7 @@ impl Default for SyngenSettings {
     fn default() -> Self {
         Self {
             steps: None,
+            epochs: None,
             is_teacher: false,
             pairs: 16,
             attested_share: 0.4,

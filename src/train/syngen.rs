@@ -11,7 +11,7 @@ use super::names::Names;
 use super::{TrainSettings, rng};
 use crate::dictionary::Lexicon;
 use crate::error::Result;
-use crate::model::{Encoder, Learner, Objective, Packed, SpanClassifier, SyngenBatch};
+use crate::model::{Encoder, Objective, Packed, SpanClassifier, SyngenBatch};
 
 const MAX_HELD_OUT: usize = 500;
 const NEGATIVES_PER_CLASS_WORD: usize = 500;
@@ -37,18 +37,16 @@ pub(crate) fn train(
     negatives.shuffle(&mut split);
     let steps = settings
         .steps
+        .or(settings.epochs.map(|epochs| (epochs * names.len()).div_ceil(2 * settings.pairs)))
         .unwrap_or((3 * names.len() / settings.pairs).clamp(60, if settings.is_teacher { 300 } else { 600 }));
 
-    let mut learner = Learner::new(SpanClassifier::new(encoder, lexicon.entity_types().len(), train.seed)?);
-    let objective = Objective { alpha: settings.alpha, beta: settings.beta, margin: settings.margin };
+    let mut network = SpanClassifier::new(encoder, lexicon.entity_types().len(), train.seed)?;
     let terms = [("classification", 1.0), ("synonym_distance", settings.alpha), ("noise_perturbation", settings.beta)];
     let course = Course { label: "syngen", steps, peak_rate: settings.learning_rate, terms, checkpoint };
-    let mut summary = course.fit(&mut learner, train, |learner, rate| {
-        let parts = batches(&learner.network, &names, &negatives, train, learner.step, learner.parts());
-        Ok((learner.learn(&parts, objective, rate)?, parts.iter().map(|part| part.sequences.piece_count()).sum()))
-    })?;
-    summary.validation = (!held_names.is_empty()).then(|| validate(&learner.network, &held_names, &held_negatives));
-    Ok((learner.network, summary))
+    let mut summary = course
+        .fit(&mut network, train, |network, step, parts| batches(network, &names, &negatives, train, step, parts))?;
+    summary.validation = (!held_names.is_empty()).then(|| validate(&network, &held_names, &held_negatives));
+    Ok((network, summary))
 }
 
 /// One step's examples, in up to `parts` parts.
@@ -63,8 +61,9 @@ fn batches(
     let (settings, mut rng) = (&train.syngen, rng(train.seed, "batch", step));
     let used = step * 2 * settings.pairs * settings.negatives_per_name;
     let mut negatives = negatives.iter().cycle().skip(used % negatives.len());
+    let objective = Objective { alpha: settings.alpha, beta: settings.beta, margin: settings.margin };
     let part = |index| {
-        let mut batch = SyngenBatch::default();
+        let mut batch = SyngenBatch { objective, ..SyngenBatch::default() };
         let name_count = 2 * ((settings.pairs + index) / parts);
         while batch.sequences.len() < name_count {
             let (entity_type, name, synonym) = names.draw(settings.attested_share, &mut rng);
@@ -89,7 +88,7 @@ fn batches(
 
 fn validate(network: &SpanClassifier, names: &[(usize, String)], negatives: &[String]) -> Validation {
     let texts = names.iter().map(|(_, name)| name).chain(negatives);
-    let batches = Packed::batches(texts.map(|text| network.encoder.encode(text)), Packed::BUDGET);
+    let batches = Packed::batches(texts.map(|text| network.encoder.encode(text)), network.encoder.batch_pieces());
     let scores: Vec<f32> = batches.flat_map(|batch| network.probabilities(&batch)).collect();
     let mut scores = scores.chunks(network.type_count);
     Validation {

@@ -2,6 +2,7 @@
 //!
 //! Burn does the matrix products and the differentiation. Its own GELU is scalar, and its layer
 //! norm and attention make several passes over padded tensors, so those three are done here.
+//! Every other device uses the forms in `portable`.
 
 mod attention;
 mod bags;
@@ -9,6 +10,7 @@ mod bags;
 mod bfloat;
 mod gelu;
 mod norm;
+pub(super) mod portable;
 pub(super) mod simd;
 
 use std::fmt::Debug;
@@ -21,9 +23,9 @@ use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Autodiff, Flex};
-use burn::tensor::{Tensor, TensorData};
-pub(super) use gelu::gelu;
-pub(super) use norm::add_norm;
+use burn::tensor::{Tensor, TensorData, activation};
+
+use super::device::Device;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) use bfloat::linear as coarse_linear;
@@ -31,6 +33,24 @@ pub(super) use bfloat::linear as coarse_linear;
 #[cfg(not(target_arch = "x86_64"))]
 pub(super) fn coarse_linear(_: &Tensor<2>, _: &Tensor<2>, _: &Tensor<2>) -> Option<Tensor<2>> {
     None
+}
+
+impl Device {
+    pub(super) fn gelu(&self, x: Tensor<2>) -> Tensor<2> {
+        if self.is_portable { activation::gelu(x) } else { gelu::gelu(x) }
+    }
+
+    /// LayerNorm(x + residual), with a scale and a shift of shape [1, width].
+    pub(super) fn add_norm(
+        &self,
+        x: Tensor<2>,
+        residual: Tensor<2>,
+        affine: [Tensor<2>; 2],
+        epsilon: f32,
+    ) -> Tensor<2> {
+        let add_norm = if self.is_portable { portable::add_norm } else { norm::add_norm };
+        add_norm(x, residual, affine, epsilon)
+    }
 }
 
 /// A function of `N` row-major matrices.

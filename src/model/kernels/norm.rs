@@ -5,8 +5,7 @@ use burn::tensor::Tensor;
 use super::simd::{dot, sum_over, vectorised};
 use super::{Kernel, apply};
 
-/// LayerNorm(x + residual), with `scale` and `shift` of shape [1, width].
-pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, scale: Tensor<2>, shift: Tensor<2>, epsilon: f32) -> Tensor<2> {
+pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, [scale, shift]: [Tensor<2>; 2], epsilon: f32) -> Tensor<2> {
     let shape = x.dims();
     apply(AddNorm { epsilon }, [x, residual, scale, shift], shape)
 }

@@ -2,7 +2,10 @@
 
 use burn::tensor::{Tensor, activation};
 
-use super::{add_norm, attention, gelu};
+use super::attention;
+use super::gelu::gelu;
+use super::norm::add_norm;
+use crate::model::device::Device;
 use crate::model::params::{matrix, values};
 
 fn wavy([rows, columns]: [usize; 2], phase: usize) -> Tensor<2> {
@@ -46,7 +49,7 @@ fn gelu_equals_burns() {
 fn add_norm_equals_its_definition() {
     assert_same(
         [[5, 21], [5, 21], [1, 21], [1, 21]],
-        |[x, residual, scale, shift]| add_norm(x, residual, scale, shift, 1e-12),
+        |[x, residual, scale, shift]| add_norm(x, residual, [scale, shift], 1e-12),
         |[x, residual, scale, shift]| {
             let sum = x + residual;
             let centred = sum.clone() - sum.mean_dim(1);
@@ -73,7 +76,7 @@ fn packed_attention_equals_each_sequence_alone() {
 fn bags_equal_a_product_with_their_weights() {
     let bags: super::Bags = [vec![(2, 0.5), (0, 2.0), (2, 1.0)], vec![], vec![(1, -1.0)]].into_iter().collect();
     let weights = matrix(vec![2.0, 0.0, 1.5, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0], 3);
-    assert_same([[3, 21]], |[table]| bags.sum(table), |[table]| weights.clone().matmul(table));
+    assert_same([[3, 21]], |[table]| bags.sum(table, 3, &Device::default()), |[table]| weights.clone().matmul(table));
 }
 
 #[test]

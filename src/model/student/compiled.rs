@@ -9,10 +9,11 @@ use foldhash::quality::FixedState;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::dense::{self, ROWS};
-use super::{ATTACHED, LAYERS, LENGTHS, PARTS, Passage, WIDTH, words};
+use super::remote::Remote;
+use super::{ATTACHED, LAYERS, LENGTHS, PARTS, Passage, StudentNetwork, WIDTH, words};
 use crate::error::{AtPath, Error, Result};
-use crate::model::Tokenizer;
 use crate::model::kernels::simd::add_scaled;
+use crate::model::{Devices, Tokenizer};
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter};
 use crate::text::shape;
 
@@ -42,7 +43,8 @@ const TABLES: [&str; 8] = ["pieces", "grams", "marks", "layers", "parts", "lengt
 pub(crate) struct Student {
     tables: Tables,
     tokenizer: Arc<Tokenizer>,
-    lowercase: bool,
+    devices: Devices,
+    remote: Option<Remote>,
     /// Copies of `layers` and `parts`. Vector loads that straddle cache lines would halve the speed.
     weights: Aligned,
     /// One for each thread that has used the model at once.
@@ -82,10 +84,12 @@ fn rows(table: &[f32]) -> &[Vector] {
 }
 
 impl Student {
-    pub(super) fn new(tables: Tables, tokenizer: Arc<Tokenizer>, lowercase: bool) -> Self {
+    pub(super) fn new(tables: Tables, tokenizer: Arc<Tokenizer>, devices: &Devices) -> Result<Self> {
         let (mut weights, all) = (Aligned::default(), [&tables.layers[..], &tables.parts].concat());
         weights.take(all.len()).copy_from_slice(&all);
-        Self { tables, tokenizer, lowercase, weights, workspaces: Mutex::default() }
+        let network = (!devices.is_cpu()).then(|| StudentNetwork::from_tables(&tables, tokenizer.clone(), devices));
+        let remote = network.map(Remote::new).transpose()?.flatten();
+        Ok(Self { tables, tokenizer, devices: devices.clone(), remote, weights, workspaces: Mutex::default() })
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
@@ -96,11 +100,11 @@ impl Student {
             writer.put(name, table);
         }
         writer.put("vocabulary", &self.tokenizer.vocabulary.clone().into_bytes().into());
-        writer.put("lowercase", &vec![u8::from(self.lowercase)].into());
+        writer.put("lowercase", &vec![u8::from(self.tokenizer.lowercase)].into());
         writer.save(&folder.join(FILE))
     }
 
-    pub fn load(folder: &Path, type_count: usize) -> Result<Self> {
+    pub fn load(folder: &Path, type_count: usize, devices: &Devices) -> Result<Self> {
         let path = folder.join(FILE);
         let file = ArrayFile::open(&path)?;
         let [pieces, grams, marks, layers, parts, lengths, types, type_biases] =
@@ -117,12 +121,19 @@ impl Student {
         let lowercase = file.get::<u8>("lowercase")? == [1];
         let tokenizer = Tokenizer::new(vocabulary, lowercase, pieces.len() / WIDTH).at(&path)?;
         let tables = Tables { pieces, grams, marks, layers, parts, lengths, types, type_biases };
-        Ok(Self::new(tables, Arc::new(tokenizer), lowercase))
+        Self::new(tables, Arc::new(tokenizer), devices)
     }
 
-    /// The position, type and probability of each span that reaches the threshold.
-    pub fn score(&self, passage: &Passage, threshold: f32) -> Vec<(usize, usize, f32)> {
-        self.score_with(Arch::new(), passage, threshold)
+    pub fn devices(&self) -> &Devices {
+        &self.devices
+    }
+
+    /// For each passage, the position, type and probability of each span that reaches the threshold.
+    pub fn score(&self, passages: &[Passage], threshold: f32) -> Vec<Vec<(usize, usize, f32)>> {
+        match &self.remote {
+            Some(remote) => remote.score(passages, threshold),
+            None => passages.iter().map(|passage| self.score_with(Arch::new(), passage, threshold)).collect(),
+        }
     }
 
     pub(super) fn score_with(&self, arch: Arch, passage: &Passage, threshold: f32) -> Vec<(usize, usize, f32)> {
@@ -161,16 +172,10 @@ impl WithSimd for Pass<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> Self::Output {
-        let (Passage { words, spans }, mut found, mut first) = (self.passage, Vec::new(), 0);
-        while let Some(span) = spans.get(first) {
-            let count = spans[first..].iter().take_while(|other| other.start < span.start + BLOCK).count();
-            let covered =
-                spans[first..first + count].iter().fold(span.clone(), |a, b| a.start.min(b.start)..a.end.max(b.end));
-            // The convolutions see no further than this, so the block's edges change no score.
-            let block = covered.start.saturating_sub(LAYERS)..words.len().min(covered.end + LAYERS);
-            self.read(simd, block.clone());
-            self.judge(simd, first..first + count, block.start, &mut found);
-            first += count;
+        let mut found = Vec::new();
+        for (spans, words) in self.passage.blocks(BLOCK) {
+            self.read(simd, words.clone());
+            self.judge(simd, spans, words.start, &mut found);
         }
         found
     }

@@ -1,10 +1,13 @@
 //! The distilled model: a vector for each word, three narrow convolutions, and a small layer over spans.
 //!
-//! `network` is the form that burn trains, and `compiled` the same function written for speed.
+//! `network` is the form that burn trains, and that scores on a GPU. `compiled` is the same function
+//! written for speed on the CPU.
 
 mod compiled;
 mod dense;
+mod inputs;
 mod network;
+mod remote;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -36,4 +39,21 @@ pub(crate) struct Passage<'a> {
     pub words: Vec<(&'a str, bool)>,
     /// Any order is right, but the order of their starts and ends is fastest.
     pub spans: Vec<Range<usize>>,
+}
+
+impl Passage<'_> {
+    /// Runs of spans that start within about `size` words, each with the words that decide their scores.
+    fn blocks(&self, size: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+        let mut first = 0;
+        std::iter::from_fn(move || {
+            let span = self.spans.get(first)?;
+            let count = self.spans[first..].iter().take_while(|other| other.start < span.start + size).count();
+            let spans = first..first + count;
+            let covered =
+                self.spans[spans.clone()].iter().fold(span.clone(), |a, b| a.start.min(b.start)..a.end.max(b.end));
+            first += count;
+            // The convolutions see no further than this, so the block's edges change no score.
+            Some((spans, covered.start.saturating_sub(LAYERS)..self.words.len().min(covered.end + LAYERS)))
+        })
+    }
 }

@@ -1,26 +1,27 @@
-//! The distilled model as burn trains it.
+//! The distilled model in burn's terms.
 
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
-use foldhash::HashMap;
 
 use super::compiled::{Student, Tables};
+use super::inputs::Inputs;
 use super::{ATTACHED, LAYERS, LENGTHS, PARTS, PRIOR_LOGIT, Passage, WIDTH, words};
 use crate::error::Result;
-use crate::model::kernels::Bags;
+use crate::model::device::{Devices, unpadded};
+use crate::model::learner::{Loss, Network};
 use crate::model::params::{Linear, ParamId, Params, Role, Source, matrix, values};
-use crate::model::{Encoder, Learner, Network, Tokenizer, losses};
-use crate::text::shape;
+use crate::model::{Encoder, Tokenizer, losses};
 
 pub(crate) struct StudentNetwork {
     pub(super) params: Params,
-    tokenizer: Arc<Tokenizer>,
-    lowercase: bool,
+    devices: Devices,
+    pub(super) tokenizer: Arc<Tokenizer>,
     /// The encoder's word pieces. They stay frozen, and so mean something even if training never sees them.
     pieces: ParamId,
-    projection: Linear,
+    /// A finished model has it applied to the pieces already.
+    projection: Option<Linear>,
     grams: ParamId,
     marks: ParamId,
     layers: Vec<Linear>,
@@ -30,28 +31,26 @@ pub(crate) struct StudentNetwork {
     pub type_count: usize,
 }
 
-#[derive(Default)]
-pub(crate) struct StudentBatch<'a> {
-    pub passage: Passage<'a>,
-    /// For each span, the teacher's probability of each type.
-    pub targets: Vec<f32>,
-    pub sentences: usize,
+pub(crate) struct StudentBatch {
+    inputs: Inputs,
+    targets: Vec<f32>,
+    sentences: usize,
 }
 
 impl StudentNetwork {
     pub fn new(teacher: &Encoder, type_count: usize, seed: u64) -> Result<Self> {
-        let pieces = teacher.params[teacher.bert.words].clone();
+        let pieces = teacher.params()[teacher.bert.words].clone();
         let pieces = pieces.clone() - pieces.mean_dim(1);
         let pieces = pieces.clone() / (pieces.square().mean_dim(1) + 1e-12).sqrt();
-        Self::with_pieces(pieces, teacher.tokenizer.clone(), teacher.config.lowercase, type_count, seed)
+        Self::with_pieces(pieces, teacher.tokenizer.clone(), type_count, seed, teacher.devices())
     }
 
     pub(super) fn with_pieces(
         pieces: Tensor<2>,
         tokenizer: Arc<Tokenizer>,
-        lowercase: bool,
         type_count: usize,
         seed: u64,
+        devices: &Devices,
     ) -> Result<Self> {
         let (mut params, mut source, inputs) = (Params::default(), Source::random(seed), pieces.dims()[1]);
         let pieces = params.add("pieces".into(), Role::Frozen, pieces);
@@ -67,10 +66,10 @@ impl StudentNetwork {
         let types = linear("types", [WIDTH, type_count])?;
         Ok(Self {
             params,
+            devices: devices.clone(),
             tokenizer,
-            lowercase,
             pieces,
-            projection,
+            projection: Some(projection),
             grams,
             marks,
             layers,
@@ -81,47 +80,73 @@ impl StudentNetwork {
         })
     }
 
-    /// For each span, each type's logit.
-    pub(super) fn logits(&self, params: &Params, Passage { words, spans }: &Passage) -> Tensor<2> {
-        let (mut rows, mut pieces, mut grams) = (HashMap::default(), Bags::default(), Bags::default());
-        let row_of = |&(word, _): &(&str, bool)| {
-            let row = *rows.entry(word.to_owned()).or_insert(grams.len());
-            if row == grams.len() {
-                pieces.push(words::pieces(word, &self.tokenizer));
-                grams.push(words::grams(word));
-            }
-            [(row, 1.0)]
+    /// The inverse of [`Self::compile`].
+    pub(super) fn from_tables(tables: &Tables, tokenizer: Arc<Tokenizer>, devices: &Devices) -> Self {
+        let (mut params, type_count) = (Params::default(), tables.type_biases.len());
+        let mut add = |values: &[f32], columns| params.add(String::new(), Role::Frozen, matrix(values.into(), columns));
+        let [pieces, grams, marks, lengths] =
+            [&tables.pieces, &tables.grams, &tables.marks, &tables.lengths].map(|table| add(table, WIDTH));
+        let mut linear = |table: &[f32], columns: usize| {
+            let (weight, bias) = table.split_at(table.len() - columns);
+            Linear { weight: add(weight, columns), bias: add(bias, columns) }
         };
-        let uses: Bags = words.iter().map(row_of).collect();
-        let marks = words.iter().map(|&(word, is_attached)| [(shape(word), 1.0), (ATTACHED, f32::from(is_attached))]);
-        let distinct = self.projection.forward(params, pieces.sum(params[self.pieces].clone()))
-            + grams.sum(params[self.grams].clone());
-        let mut x = uses.sum(distinct) + Bags::from_iter(marks).sum(params[self.marks].clone());
-        let neighbours = (0..words.len()).flat_map(|at| [at.wrapping_sub(1), at, at + 1]);
-        let neighbours: Bags = neighbours.map(|at| (at < words.len()).then_some((at, 1.0))).collect();
+        let layers = tables.layers.chunks(tables.layers.len() / LAYERS).map(|layer| linear(layer, WIDTH)).collect();
+        let mut types = values(matrix(tables.types.to_vec(), WIDTH).transpose());
+        types.extend(tables.type_biases.iter().map(|bias| bias - PRIOR_LOGIT));
+        let (parts, types, devices) =
+            (linear(&tables.parts, PARTS * WIDTH), linear(&types, type_count), devices.clone());
+        Self {
+            params,
+            devices,
+            tokenizer,
+            pieces,
+            projection: None,
+            grams,
+            marks,
+            layers,
+            parts,
+            lengths,
+            types,
+            type_count,
+        }
+    }
+
+    /// `targets` has, for each span, the teacher's probability of each type.
+    pub fn batch(&self, passage: &Passage, targets: Vec<f32>, sentences: usize) -> StudentBatch {
+        StudentBatch { inputs: Inputs::of_whole(passage, &self.tokenizer), targets, sentences }
+    }
+
+    /// For each span, each type's logit, and then the device's padding.
+    pub(super) fn logits(&self, params: &Params, inputs: &Inputs) -> Tensor<2> {
+        let device = &params.device;
+        let [distinct, words, spans] =
+            [&inputs.grams, &inputs.uses, &inputs.parts].map(|bags| device.padded(bags.len()));
+        let mut pieces = inputs.pieces.sum(params[self.pieces].clone(), distinct, device);
+        if let Some(projection) = self.projection {
+            pieces = projection.forward(params, pieces);
+        }
+        let vectors = pieces + inputs.grams.sum(params[self.grams].clone(), distinct, device);
+        let mut x =
+            inputs.uses.sum(vectors, words, device) + inputs.marks.sum(params[self.marks].clone(), words, device);
         for layer in &self.layers {
-            let windows = neighbours.sum(x.clone()).reshape([words.len(), 3 * WIDTH]);
+            let windows = inputs.neighbours.sum(x.clone(), 3 * words, device).reshape([words, 3 * WIDTH]);
             x = x + relu(layer.forward(params, windows));
         }
-        let parts = self.parts.forward(params, x).reshape([PARTS * words.len(), WIDTH]);
-        let of_span = |span: &std::ops::Range<usize>| {
-            let share = 1.0 / span.len() as f32;
-            let inside = span.clone().map(move |at| (PARTS * at + 2, share));
-            [(PARTS * span.start, 1.0), (PARTS * (span.end - 1) + 1, 1.0)].into_iter().chain(inside)
-        };
-        let lengths: Bags = spans.iter().map(|span| [(span.len().min(LENGTHS) - 1, 1.0)]).collect();
-        let vectors = Bags::from_iter(spans.iter().map(of_span)).sum(parts) + lengths.sum(params[self.lengths].clone());
+        let parts = self.parts.forward(params, x).reshape([PARTS * words, WIDTH]);
+        let vectors =
+            inputs.parts.sum(parts, spans, device) + inputs.lengths.sum(params[self.lengths].clone(), spans, device);
         self.types.forward(params, relu(vectors)) + PRIOR_LOGIT
     }
 
-    pub fn compile(&self) -> Student {
+    pub fn compile(&self) -> Result<Student> {
+        let projection = self.projection.expect("only a network that has learnt is compiled");
         let tensor = |id: ParamId| self.params[id].clone();
         let with_bias = |linear: &Linear| [values(tensor(linear.weight)), values(tensor(linear.bias))].concat();
         let mut marks = values(tensor(self.marks));
-        let bias = values(tensor(self.projection.bias));
+        let bias = values(tensor(projection.bias));
         marks[..ATTACHED * WIDTH].iter_mut().zip(bias.iter().cycle()).for_each(|(mark, bias)| *mark += bias);
         let tables = Tables {
-            pieces: values(tensor(self.pieces).matmul(tensor(self.projection.weight))).into(),
+            pieces: values(tensor(self.pieces).matmul(tensor(projection.weight))).into(),
             grams: values(tensor(self.grams)).into(),
             marks: marks.into(),
             layers: self.layers.iter().flat_map(with_bias).collect(),
@@ -130,24 +155,40 @@ impl StudentNetwork {
             types: values(tensor(self.types.weight).transpose()).into(),
             type_biases: values(tensor(self.types.bias) + PRIOR_LOGIT).into(),
         };
-        Student::new(tables, self.tokenizer.clone(), self.lowercase)
+        Student::new(tables, self.tokenizer.clone(), &self.devices)
     }
 }
 
 impl Network for StudentNetwork {
-    fn params(&mut self) -> &mut Params {
-        &mut self.params
-    }
-}
+    type Batch = StudentBatch;
 
-impl Learner<StudentNetwork> {
-    /// Takes one step, and returns each part's cross-entropy with the teacher, per sentence.
-    pub fn learn(&mut self, parts: &[StudentBatch], rate: f32) -> Result<Vec<[f32; 1]>> {
-        self.descend(parts, rate, |network, params, batch| {
-            let targets = matrix(batch.targets.clone(), network.type_count);
-            let cells_per_sentence = batch.targets.len() as f32 / batch.sentences as f32;
-            let loss = losses::classification(network.logits(params, &batch.passage), targets) * cells_per_sentence;
-            (loss.clone(), [values(loss)[0]])
-        })
+    fn params(&self) -> &Params {
+        &self.params
+    }
+
+    fn set_params(&mut self, params: Params) {
+        self.params = params;
+    }
+
+    fn devices(&self) -> &Devices {
+        &self.devices
+    }
+
+    fn pieces(batch: &StudentBatch) -> usize {
+        batch.inputs.uses.len()
+    }
+
+    /// A GPU sums bags by a product with their weights: a row as long as the table for each word and each
+    /// of its three spans. Those tables grow with the batch, and this holds for the largest.
+    fn activations(&self) -> usize {
+        6 * words::GRAM_ROWS
+    }
+
+    /// The one term is the cross-entropy with the teacher, per sentence.
+    fn loss(&self, params: &Params, batch: &StudentBatch) -> Loss {
+        let logits = unpadded(self.logits(params, &batch.inputs), batch.inputs.parts.len());
+        let targets = params.device.matrix(batch.targets.clone(), self.type_count);
+        let total = losses::classification(logits, targets) * (batch.targets.len() as f32 / batch.sentences as f32);
+        Loss { terms: vec![total.clone()], total }
     }
 }

@@ -3,9 +3,10 @@ use std::sync::Arc;
 use burn::tensor::activation::sigmoid;
 use pulp::Arch;
 
+use super::inputs::Inputs;
 use super::{Passage, Student, StudentNetwork};
-use crate::model::Tokenizer;
 use crate::model::params::{Source, values};
+use crate::model::{Devices, Tokenizer};
 
 /// All that this processor has.
 fn instruction_sets() -> Vec<Arch> {
@@ -20,7 +21,7 @@ fn every_instruction_set_gives_burns_scores_across_blocks_and_after_saving() {
     let tokenizer = Tokenizer::new("[UNK]\n[CLS]\n[SEP]\ngout\ncol\n##itis\n,".into(), true, 7).unwrap();
     let mut source = Source::random(1);
     let pieces = source.take("", [7, 20], 1.0).unwrap();
-    let mut network = StudentNetwork::with_pieces(pieces, Arc::new(tokenizer), true, 2, 1).unwrap();
+    let mut network = StudentNetwork::with_pieces(pieces, Arc::new(tokenizer), 2, 1, &Devices::default()).unwrap();
     for param in &mut network.params.list {
         param.tensor = param.tensor.clone() + source.take("", param.tensor.dims(), 0.03).unwrap();
     }
@@ -32,11 +33,11 @@ fn every_instruction_set_gives_burns_scores_across_blocks_and_after_saving() {
             .chain([999..1000, 998..1000])
             .collect(),
     };
-    let expected = values(sigmoid(network.logits(&network.params, &passage)));
+    let expected = values(sigmoid(network.logits(&network.params, &Inputs::of_whole(&passage, &network.tokenizer))));
     assert!(expected.iter().any(|&score| score > 0.3) && expected.iter().any(|&score| score < 0.1));
     let folder = tempfile::tempdir().unwrap();
-    network.compile().save(folder.path()).unwrap();
-    let student = Student::load(folder.path(), 2).unwrap();
+    network.compile().unwrap().save(folder.path()).unwrap();
+    let student = Student::load(folder.path(), 2, &Devices::default()).unwrap();
     for arch in instruction_sets() {
         let found = student.score_with(arch, &passage, 0.0);
         assert_eq!(found.len(), expected.len());

@@ -1,0 +1,91 @@
+//! Which pretrained encoder to use, and where its files are.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::pretrained;
+use crate::error::{Error, Result};
+use crate::fetch::hub::{self, Repository};
+use crate::store::{FileHashes, Fingerprint};
+
+/// A pretrained BERT.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "name"))]
+pub(crate) struct EncoderSource {
+    /// A model's name on the Hugging Face hub, or a folder that holds one.
+    #[schemars(extend("format" = "path-or-hub-name"))]
+    name: String,
+    /// A commit, tag or branch on the hub. Default: main, as it was when first fetched.
+    #[schemars(extend("format" = "revision"))]
+    revision: Option<String>,
+    /// Whether text is put in lower case. Default: what tokenizer_config.json says, or else the vocabulary.
+    pub(super) lowercase: Option<bool>,
+    /// Default: what 1_Pooling/config.json says, or else cls.
+    pub(super) pooling: Option<Pooling>,
+}
+
+/// How the vectors of a text's pieces become one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Pooling {
+    /// That of the first piece.
+    Cls,
+    Mean,
+}
+
+/// The hub model that an encoder started from.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    name: String,
+    /// The commit.
+    revision: String,
+}
+
+impl EncoderSource {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), revision: None, lowercase: None, pooling: None }
+    }
+
+    /// `None` for a hub model.
+    fn folder(&self) -> Result<Option<&Path>> {
+        match Path::new(&self.name) {
+            _ if hub::is_name(&self.name) => Ok(None),
+            folder if !folder.is_dir() => Err(Error::file(folder, "there is no such encoder folder")),
+            folder if self.revision.is_some() => Err(Error::file(folder, "a folder has no `revision`")),
+            folder => Ok(Some(folder)),
+        }
+    }
+
+    /// A hub model is known by its name, so that a new revision never causes retraining unless it is asked for.
+    pub fn fingerprint(&self, hashes: &FileHashes) -> Result<Fingerprint> {
+        let files = match self.folder()? {
+            None => Fingerprint::of(&self.name),
+            Some(folder) => {
+                let contents = pretrained::files(folder).map(|file| hashes.of(&file));
+                Fingerprint::of(&contents.collect::<Result<Vec<_>>>()?)
+            }
+        };
+        Ok(match (&self.revision, self.lowercase, self.pooling) {
+            (None, None, None) => files,
+            options => Fingerprint::of(&(files, options)),
+        })
+    }
+
+    /// The folder of its files. Another architecture is refused before its weights are fetched.
+    pub(super) fn fetch(&self) -> Result<(PathBuf, Option<Origin>)> {
+        if let Some(folder) = self.folder()? {
+            return Ok((folder.to_owned(), None));
+        }
+        let repository = Repository::open(&self.name, self.revision.as_deref())?;
+        pretrained::sizes(&repository.required(&pretrained::CONFIGS)?)?;
+        repository.required(&[pretrained::VOCABULARY])?;
+        repository.required(&pretrained::WEIGHTS)?;
+        for file in [pretrained::CASING, pretrained::POOLING] {
+            repository.optional(&[file])?;
+        }
+        Ok((repository.folder(), Some(Origin { name: self.name.clone(), revision: repository.commit })))
+    }
+}

@@ -30,6 +30,10 @@ fn set_reaches_into_lists_and_short_forms() {
     assert_eq!(pipeline.entities["disease"].dictionary[0].semantic_types, ["T047"]);
     assert_eq!(pipeline.corpus.paths.len(), 2);
     assert_eq!(pipeline.train.syngen.learning_rate, 2e-5);
+    for short in ["cuda", "[cuda]", "[cuda, cuda:1]"] {
+        let device = |overrides| load(&format!("{MINIMAL}device: {short}"), overrides).unwrap().device;
+        assert!(device(&["device.name=auto"]).is_auto() && !device(&["device.memory_gb=1"]).is_auto());
+    }
 }
 
 #[test]

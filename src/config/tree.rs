@@ -92,6 +92,10 @@ impl Node {
             (Value::Scalar(_) | Value::Map(_), Some(_)) => self.value = Value::List(vec![self.clone()]),
             // The short form of a mapping. The check fills in the key that it stands for.
             (Value::Scalar(_), None) => self.value = Value::Map(vec![(String::new(), self.clone())]),
+            (Value::List(items), None) if items.iter().all(|item| matches!(item.value, Value::Scalar(_))) => {
+                let short = if let [only] = &items[..] { only.clone() } else { self.clone() };
+                self.value = Value::Map(vec![(String::new(), short)]);
+            }
             _ => {}
         }
         match (&mut self.value, position) {

@@ -94,9 +94,9 @@ impl Repository {
     pub fn optional(&self, files: &[&str]) -> Result<Option<PathBuf>> {
         let cached = files.iter().map(|file| self.folder().join(file)).find(|path| path.is_file());
         let Some(hub) = self.hub.as_ref().filter(|_| cached.is_none()) else { return Ok(cached) };
-        let absent_mark = |file| self.root.join(".no_exist").join(&self.commit).join(file);
-        for &file in files.iter().filter(|&&file| !absent_mark(file).exists()) {
-            let (commit, response) = hub.request(Method::GET, &self.commit, file).map_err(|e| self.failed(&e))?;
+        for &file in files.iter().filter(|&&file| !self.lacks(file)) {
+            let unreachable = |cause| self.failed(&format!("{file}: {cause}. HF_HUB_OFFLINE=1 uses the cache alone"));
+            let (commit, response) = hub.request(Method::GET, &self.commit, file).map_err(unreachable)?;
             let path = self.folder().join(file);
             match response.status() {
                 StatusCode::OK => {
@@ -105,12 +105,21 @@ impl Repository {
                 }
                 // A hub that names the commit has it, so the file's absence is worth remembering.
                 StatusCode::NOT_FOUND if commit.is_some() || self.folder().is_dir() => {
-                    atomic::write(&absent_mark(file), b"")?
+                    atomic::write(&self.absent_mark(file), b"")?
                 }
                 status => return Err(self.refused(status, file)),
             }
         }
         Ok(None)
+    }
+
+    fn absent_mark(&self, file: &str) -> PathBuf {
+        self.root.join(".no_exist").join(&self.commit).join(file)
+    }
+
+    /// Whether the hub has said that the model has no such file.
+    pub fn lacks(&self, file: &str) -> bool {
+        self.absent_mark(file).exists()
     }
 
     pub fn required(&self, files: &[&str]) -> Result<PathBuf> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::pretrained;
 use crate::error::{Error, Result};
 use crate::fetch::hub::{self, Repository};
+use crate::progress;
 use crate::store::{FileHashes, Fingerprint};
 
 /// A pretrained BERT.
@@ -33,6 +34,7 @@ pub(crate) struct EncoderSource {
 pub(super) enum Pooling {
     /// That of the first piece.
     Cls,
+    /// Their mean.
     Mean,
 }
 
@@ -83,8 +85,12 @@ impl EncoderSource {
         pretrained::sizes(&repository.required(&pretrained::CONFIGS)?)?;
         repository.required(&[pretrained::VOCABULARY])?;
         repository.required(&pretrained::WEIGHTS)?;
-        for file in [pretrained::CASING, pretrained::POOLING] {
-            repository.optional(&[file])?;
+        repository.optional(&[pretrained::CASING])?;
+        // Other tools fill the cache without this file, and nothing else tells what it would say.
+        let file = pretrained::POOLING;
+        if self.pooling.is_none() && repository.optional(&[file])?.is_none() && !repository.lacks(file) {
+            let remedy = "Set the encoder's `pooling`, or run once without HF_HUB_OFFLINE";
+            progress::warn(format_args!("the cache has no {file} for {}, so its pooling is cls. {remedy}", self.name));
         }
         Ok((repository.folder(), Some(Origin { name: self.name.clone(), revision: repository.commit })))
     }

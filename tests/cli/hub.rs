@@ -1,56 +1,125 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
+use serde_json::{Value, json};
+
+use crate::encoders::project_with;
 use crate::support::{Outcome, Project};
 
-/// Serves `folder` as the model `test/tiny`, behind a redirect as the real hub does.
-fn serve(folder: PathBuf) -> String {
+/// Serves a project's encoder as the model `test/tiny`. As on the real hub, files come from another origin.
+struct Hub {
+    endpoint: String,
+    /// Each request's first line, with ` token` after it if it had one.
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Hub {
+    fn new(project: &Project) -> Self {
+        let (folder, requests) = (project.path("encoder"), Arc::default());
+        let files = serve(Arc::clone(&requests), move |path, _| match std::fs::read(folder.join(&path[1..])) {
+            Ok(body) => ("200 OK".into(), body),
+            Err(_) => ("404 Not Found".into(), vec![]),
+        });
+        let endpoint = serve(Arc::clone(&requests), move |path, has_token| {
+            let status = match path.split_once("/resolve/").map(|(name, rest)| (name, rest.split_once('/').unwrap())) {
+                Some(("/test/gated", _)) if !has_token => "401 Unauthorized".into(),
+                Some(("/test/tiny" | "/test/gated", (revision, file))) => {
+                    let commit = if ["v1", "def456"].contains(&revision) { "def456" } else { "abc123" };
+                    format!("302 Found\r\nx-repo-commit: {commit}\r\nlocation: {files}/{file}")
+                }
+                _ => "404 Not Found".into(),
+            };
+            (status, vec![])
+        });
+        Self { endpoint, requests }
+    }
+
+    fn run(&self, project: &Project, settings: &[&str], variables: &[(&str, &str)]) -> Outcome {
+        self.requests.lock().unwrap().clear();
+        let mut command =
+            project.command("run", &[&["--until", "train", "model.encoder=test/tiny"], settings].concat());
+        command.env_clear().env("HF_ENDPOINT", &self.endpoint).env("HF_HOME", project.path("hf"));
+        // A build with libtorch needs it to start.
+        command.envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
+        Outcome::of(command.envs(variables.iter().copied()))
+    }
+
+    fn count(&self, part: &str) -> usize {
+        self.requests.lock().unwrap().iter().filter(|request| request.contains(part)).count()
+    }
+}
+
+fn serve(log: Arc<Mutex<Vec<String>>>, answer: impl Fn(&str, bool) -> (String, Vec<u8>) + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    let origin = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines: Vec<_> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let path = lines[0].split(' ').nth(1).unwrap();
-            let file = path.strip_prefix("/files/").and_then(|name| std::fs::read(folder.join(name)).ok());
-            let (status, body) = match (path.strip_prefix("/test/tiny/resolve/"), file) {
-                (Some(rest), _) => (
-                    format!(
-                        "302 Found\r\nx-repo-commit: abc123\r\nlocation: /files/{}",
-                        rest.split_once('/').unwrap().1
-                    ),
-                    vec![],
-                ),
-                (None, Some(body)) => ("200 OK".into(), body),
-                (None, None) => ("404 Not Found".into(), vec![]),
-            };
+            let has_token = lines.iter().any(|line| line.ends_with("Bearer invented"));
+            log.lock().unwrap().push(format!("{}{}", lines[0], if has_token { " token" } else { "" }));
+            let (status, body) = answer(lines[0].split(' ').nth(1).unwrap(), has_token);
             write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len()).unwrap();
             if lines[0].starts_with("GET") {
                 stream.write_all(&body).unwrap();
             }
         }
     });
-    endpoint
+    origin
+}
+
+fn card(project: &Project) -> Value {
+    serde_json::from_str(&project.read("out/model/model.json")).unwrap()
 }
 
 #[test]
 fn an_encoder_is_fetched_by_name_once_and_then_needs_no_network() {
-    let project = Project::with_encoder();
-    let endpoint = serve(project.path("encoder"));
-    let run = |name: &str, output: &str, offline: &str| {
-        let mut command = project
-            .command("run", &["--until", "negatives", &format!("model.encoder={name}"), &format!("output={output}")]);
-        command
-            .env_clear()
-            .env("HF_ENDPOINT", &endpoint)
-            .env("HF_HOME", project.path("hf"))
-            .env("HF_HUB_OFFLINE", offline);
-        Outcome::of(&mut command)
-    };
-    run("test/tiny", "a", "1").expect(1, "it is not in the cache");
-    run("test/other", "a", "0").expect(1, "the hub answers 404");
-    run("test/tiny", "a", "0").expect(0, "fetching the encoder");
-    assert!(project.path("hf/hub/models--test--tiny/snapshots/abc123/model.safetensors").is_file());
-    assert!(!run("test/tiny", "b", "0").ok().stderr.contains("fetching"));
+    for (layout, weights) in [("like-sapbert", "model.safetensors"), ("like-biobert", "pytorch_model.bin")] {
+        let project = project_with(layout);
+        let (hub, offline) = (Hub::new(&project), [("HF_HUB_OFFLINE", "1")]);
+        hub.run(&project, &[], &offline).expect(1, "it is not in the cache");
+        assert_eq!(hub.count(""), 0);
+        hub.run(&project, &["model.encoder=test/other"], &[]).expect(1, "the hub answers 404");
+        hub.run(&project, &[], &[("HF_HUB_OFFLINE", "0")]).expect(0, "fetching the encoder");
+        assert!(project.path("hf/hub/models--test--tiny/snapshots/abc123").join(weights).is_file());
+        hub.run(&project, &["output=a"], &[]).ok();
+        assert_eq!(hub.count(""), 0);
+        assert!(!hub.run(&project, &["output=b"], &offline).ok().stderr.contains("warning"));
+        // As transformers leaves a cache.
+        std::fs::remove_dir_all(project.path("hf/hub/models--test--tiny/.no_exist")).unwrap();
+        hub.run(&project, &["output=c"], &offline).expect(0, "so its pooling is cls");
+    }
+}
+
+#[test]
+fn the_model_records_its_encoders_revisions_and_one_can_be_asked_for() {
+    let project = project_with("like-pubmedbert");
+    let (hub, distilled) =
+        (Hub::new(&project), ["model.method=distilled", "train.joint.epochs=1", "train.distilled.epochs=1"]);
+    let origin = |revision| json!({ "name": "test/tiny", "revision": revision });
+    hub.run(&project, &distilled, &[]).ok();
+    assert_eq!([&card(&project)["encoder"], &card(&project)["filter_encoder"]], [&origin("abc123"); 2]);
+    let pinned = ["model.encoder.revision=v1", "train.negatives.filter.encoder=test/tiny"];
+    hub.run(&project, &pinned, &[]).expect(0, "train: to do");
+    assert_eq!([&card(&project)["encoder"], &card(&project)["filter_encoder"]], [&origin("def456"), &origin("abc123")]);
+    hub.run(&project, &["model.encoder.revision=../x"], &[]).expect(2, "must be a commit");
+}
+
+#[test]
+fn the_token_goes_to_the_hub_and_not_to_the_host_of_its_files() {
+    let project = project_with("like-sapbert");
+    let hub = Hub::new(&project);
+    hub.run(&project, &["model.encoder=test/gated"], &[]).expect(1, "A private or gated model needs HF_TOKEN");
+    hub.run(&project, &["model.encoder=test/gated"], &[("HF_TOKEN", "invented")]).ok();
+    assert_eq!((hub.count(" token"), hub.count("")), (hub.count("/resolve/"), 2 * hub.count("/resolve/")));
+}
+
+#[test]
+fn another_architecture_is_refused_before_its_weights_are_fetched() {
+    let project = project_with("like-sapbert");
+    project.write("encoder/config.json", r#"{"model_type": "roberta"}"#);
+    let hub = Hub::new(&project);
+    hub.run(&project, &[], &[]).expect(1, "the architecture is roberta, but only BERT is supported");
+    assert_eq!(hub.count("config.json"), hub.count(""));
 }

@@ -3,9 +3,11 @@
 mod commands;
 mod corpus;
 mod crashes;
+mod devices;
 mod dictionaries;
 mod distilled;
 mod download;
+mod encoders;
 mod eval;
 mod formats;
 mod hub;

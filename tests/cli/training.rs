@@ -105,13 +105,3 @@ fn a_copied_model_needs_nothing_else_and_batches_change_no_mention() {
     project.write("copy/weights.safetensors", "cut");
     project.run(&[]).expect(1, "weights.safetensors: the file is damaged");
 }
-
-#[test]
-fn an_encoder_that_does_not_fit_its_configuration_is_refused() {
-    let project = Project::with_encoder();
-    let config = project.read("encoder/config.json");
-    project.write("encoder/config.json", config.replace("\"num_hidden_layers\":1", "\"num_hidden_layers\":2"));
-    project.run(&[]).expect(1, "the tensor encoder.layer.1.attention.self.query.weight is missing");
-    project.write("encoder/config.json", config.replace("bert", "gpt2"));
-    project.run(&[]).expect(1, "model_type is gpt2");
-}

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::eval::{Baseline, Scorer};
 use crate::export::Format;
-use crate::model::Choice;
 use crate::model::trial::Size;
+use crate::model::{Choice, Precision};
 use crate::pipeline::{Axis, Stage};
 use crate::store::Part;
 
@@ -156,6 +156,8 @@ pub(super) enum Command {
         device: Choice,
         #[arg(long)]
         size: Size,
+        #[arg(long)]
+        precision: Precision,
         #[arg(long)]
         memory_gb: f64,
         /// How long each rate is measured for. 0 measures none

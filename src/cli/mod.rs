@@ -19,7 +19,7 @@ use crate::config::{Pipeline, init};
 use crate::error::{AtPath, Error, Result, catch_panic};
 use crate::eval::{AltIds, Baseline, Gold, Scorer};
 use crate::export;
-use crate::model::trial;
+use crate::model::{DeviceSettings, trial};
 use crate::pipeline::{self, Context, EvalRequest, RunRequest, Stage, TuneRequest};
 use crate::progress;
 use crate::store::atomic;
@@ -73,8 +73,9 @@ fn execute(command: Command) -> Result<()> {
             if progress::is_quiet() { Ok(()) } else { print(&path.canonicalize().at(&path)?.to_string_lossy()) }
         }
         Command::Export { common, format, to } => Context::new(&prepare(&common)?).export(format, to.as_deref()),
-        Command::Trial { device, size, memory_gb, seconds } => {
-            print(&trial::run(device, memory_gb, size, Duration::from_secs(seconds))?.to_string())
+        Command::Trial { device, size, precision, memory_gb, seconds } => {
+            let settings = DeviceSettings { name: vec![device], memory_gb, precision };
+            print(&trial::run(&settings, size, Duration::from_secs(seconds))?.to_string())
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

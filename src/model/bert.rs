@@ -33,7 +33,7 @@ impl BertConfig {
 
     /// About how many numbers one layer computes for a piece, on the path that is made for GPUs.
     pub fn activations(&self) -> usize {
-        3 * self.intermediate_size + 16 * self.hidden_size + 4 * self.num_attention_heads * LANES[1]
+        4 * self.intermediate_size + 16 * self.hidden_size + 4 * self.num_attention_heads * LANES[1]
     }
 }
 

@@ -52,6 +52,10 @@ pub(crate) struct Division {
 }
 
 impl Division {
+    pub fn is_by_memory(self) -> bool {
+        self.most_pieces < usize::MAX
+    }
+
     /// What `cut` gives for the fewest parts that fit.
     pub fn apply<N: Network>(self, cut: impl Fn(usize) -> Vec<N::Batch>) -> Vec<N::Batch> {
         let mut count = self.least_parts;

@@ -21,7 +21,7 @@ pub(crate) mod trial;
 mod weights;
 
 pub(crate) use batch::Packed;
-pub(crate) use device::{Choice, DeviceSettings, Devices};
+pub(crate) use device::{Choice, DeviceSettings, Devices, Precision};
 pub(crate) use encoder::Encoder;
 pub(crate) use joint::{JointBatch, JointNetwork, LinkExample, SpanBatch};
 pub(crate) use learner::{Learner, Network};

@@ -99,6 +99,9 @@ impl<const TERMS: usize> Course<'_, TERMS> {
         let (started, mut saved, mut recent) = (Instant::now(), Instant::now(), Vec::new());
         for parts in prepared {
             let parts = parts?;
+            if learner.step == summary.resumed_steps && parts.len() > 1 && learner.division.is_by_memory() {
+                progress::note(format_args!("{label}: a step takes {} passes, to fit `device.memory_gb`", parts.len()));
+            }
             learner.learn(&parts, self.rate(learner.step));
             summary.pieces += parts.iter().map(N::pieces).sum::<usize>();
             let is_point = learner.step.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || learner.step == steps;

@@ -26,6 +26,7 @@ pub(super) struct Device {
     /// Whether it takes the path that is made for GPUs: burn's own operations, on a few fixed shapes.
     /// The CPU has fused kernels instead, and needs no padding.
     pub is_portable: bool,
+    pub is_libtorch: bool,
     is_gpu: bool,
     is_half: bool,
 }
@@ -37,6 +38,7 @@ impl Default for Device {
             burn: burn::tensor::Device::flex(),
             name: "cpu".into(),
             is_portable: false,
+            is_libtorch: false,
             is_gpu: false,
             is_half: false,
         }

@@ -83,6 +83,11 @@ impl Devices {
         rayon::current_num_threads() + self.len()
     }
 
+    /// How many numbers the budget of each device has room for. `None` for the CPU.
+    pub(in crate::model) fn capacity(&self) -> Option<usize> {
+        self.0.as_ref().map(|pool| (pool.memory_gb * f64::from(1 << 28)) as usize)
+    }
+
     /// The word pieces in a batch that fits every device. `None` for the CPU.
     pub(in crate::model) fn batch_pieces(&self, footprint: Footprint) -> Result<Option<usize>> {
         let Some(pool) = &self.0 else { return Ok(None) };

@@ -107,21 +107,25 @@ fn open(backend: Backend, number: usize, precision: Precision) -> Result<(Device
     let Listed { burn, is_gpu } = match all.len() {
         0 => return Err(failed(format!("was not found: {}", backend.remedy()))),
         count => all.into_iter().nth(number).ok_or_else(|| {
-            failed(format!("was not found: there are only {count}, numbered from 0. Name one of them"))
+            failed(format!("was not found: the numbers go from 0 to {}. Name one of those", count - 1))
         })?,
     };
-    let mut device = Device { burn, name: name.as_str().into(), is_portable: true, is_gpu, is_half: false };
-    // A driver may list a GPU that it cannot compile for.
+    let is_libtorch = matches!(backend, Backend::TchCpu | Backend::TchCuda);
+    let mut device =
+        Device { burn, name: name.as_str().into(), is_portable: true, is_libtorch, is_gpu, is_half: false };
+    // A driver may list a GPU that it cannot compile for, and on CUDA an exponential needs the toolkit too.
     let start = || {
-        let square = device.matrix(vec![1.0, 2.0, 3.0, 4.0], 2);
-        match values(square.clone().matmul(square))[..] {
-            [7.0, 10.0, 15.0, 22.0] => Ok((device.burn.supports_dtype(DType::F16), model_name(&device.burn))),
-            _ => Err(Error::Failed("a small matrix product came out wrong".into())),
+        let square = device.matrix(vec![0.0, 1.0, 1.0, 0.0], 2);
+        let trace: f32 = values(square.clone().matmul(square).exp()).iter().step_by(3).sum();
+        match (trace - 2.0 * std::f32::consts::E).abs() < 0.01 {
+            true => Ok((device.burn.supports_dtype(DType::F16), model_name(&device.burn))),
+            false => Err(Error::Failed("a small calculation came out wrong".into())),
         }
     };
     let (has_half, model) = catch_panic(start).map_err(|error| {
         let cause = if let Error::Panic(cause) = error { cause } else { error.to_string() };
-        failed(format!("does not work ({cause}): update its driver"))
+        let toolkit = if backend == Backend::Cuda { ", install the CUDA toolkit and set CUDA_PATH" } else { "" };
+        failed(format!("does not work ({cause}): update its driver{toolkit}"))
     })?;
     if precision == Precision::Half && !has_half {
         return Err(failed("has no half precision: set `device.precision` to full".into()));

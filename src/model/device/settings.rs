@@ -33,15 +33,15 @@ impl Default for DeviceSettings {
     }
 }
 
-/// Of an encoder's matrix products when it scores on a device other than `cpu`. Training is in f32.
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+/// Of an encoder's matrix products when it scores on a device other than `cpu`. Training is in full precision.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Precision {
     /// Half on a GPU that has it.
     Auto,
     /// f16.
     Half,
-    /// f32.
+    /// f32, whose products `cuda` may round to TF32.
     Full,
 }
 

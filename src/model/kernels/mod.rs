@@ -37,7 +37,11 @@ pub(super) fn coarse_linear(_: &Tensor<2>, _: &Tensor<2>, _: &Tensor<2>) -> Opti
 
 impl Device {
     pub(super) fn gelu(&self, x: Tensor<2>) -> Tensor<2> {
-        if self.is_portable { activation::gelu(x) } else { gelu::gelu(x) }
+        match self.is_portable {
+            false => gelu::gelu(x),
+            true if self.is_libtorch => activation::gelu(x),
+            true => portable::gelu(x),
+        }
     }
 
     /// LayerNorm(x + residual), with a scale and a shift of shape [1, width].

@@ -21,6 +21,11 @@ pub fn attention(qkv: Tensor<2>, mask: Tensor<4>, heads: usize) -> Tensor<2> {
     weights.matmul(value).swap_dims(1, 2).reshape([lanes * lane, width])
 }
 
+/// Except on libtorch, burn's own GELU has the gradient of the tanh approximation.
+pub fn gelu(x: Tensor<2>) -> Tensor<2> {
+    x.clone() * ((x * std::f32::consts::FRAC_1_SQRT_2).erf() + 1.0) * 0.5
+}
+
 /// `x` may be in half precision. The result is not.
 pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, [scale, shift]: [Tensor<2>; 2], epsilon: f32) -> Tensor<2> {
     let (sum, width) = (x.cast(FloatDType::F32) + residual, scale.dims()[1]);

@@ -9,17 +9,18 @@ use std::time::Duration;
 pub(crate) use invented::Size;
 use serde_json::{Value, json};
 
-use super::device::Precision;
 use super::source::Pooling;
-use super::{Choice, DeviceSettings, Devices};
+use super::{DeviceSettings, Devices, Precision};
 use crate::error::Result;
 
-/// The differences are in full precision, then in half if the device has it. The rates are in the default.
-pub(crate) fn run(choice: Choice, memory_gb: f64, size: Size, time: Duration) -> Result<Value> {
-    let open = |precision| Devices::open(&DeviceSettings { name: vec![choice.clone()], memory_gb, precision });
-    let (devices, description) = open(Precision::Auto)?;
-    let mut scorers = vec![open(Precision::Full)?.0];
-    scorers.extend(open(Precision::Half).ok().map(|(half, _)| half).filter(Devices::is_half));
+/// The differences are in full precision, then in half if the device has it and the settings allow it.
+pub(crate) fn run(settings: &DeviceSettings, size: Size, time: Duration) -> Result<Value> {
+    let (devices, description) = Devices::open(settings)?;
+    let open = |precision| Devices::open(&DeviceSettings { precision, ..settings.clone() }).map(|(devices, _)| devices);
+    let mut scorers = vec![open(Precision::Full)?];
+    if settings.precision != Precision::Full {
+        scorers.extend(open(Precision::Half).ok().filter(Devices::is_half));
+    }
     let parity = parity::check(&devices, &scorers, size)?;
     drop(scorers);
     Ok(json!({

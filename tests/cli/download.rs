@@ -139,3 +139,22 @@ fn a_dictionary_stays_pinned_until_a_refresh_and_comes_through_the_proxy() {
     assert_eq!((server.count("connect 127.0.0.1"), origin.count("")), (2, 0));
     run(&[&format!("entities.disease.dictionary.md5={}", md5(b"other"))]).expect(1, "its MD5 is");
 }
+
+#[test]
+fn the_umls_pipeline_runs_with_tiny_encoders_in_place_of_the_papers() {
+    let (project, server) = (Project::with_encoder(), Server::start());
+    let pipelines = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("pipelines");
+    project.write("pipeline.yaml", std::fs::read(pipelines.join("pubmed_umls.yaml")).unwrap());
+    server.publish("baseline/pubmed25n0001", &[(1, "Young nurses gave aspirin to old patients with asthma")]);
+    // A distance means nothing with another encoder.
+    let filter = "train.negatives.filter";
+    let (url, encoder, distance) = (
+        format!("download.url={}", server.url),
+        format!("{filter}.encoder=encoder"),
+        format!("{filter}.distance=0.01"),
+    );
+    let mut command = project.command("run", &[&url, "output=out", "model.encoder=encoder", &encoder, &distance]);
+    Outcome::of(command.env_clear().env("UMLS_DIR", pipelines.join("sample/umls"))).expect(0, "syngen: 3 steps");
+    let mentions = project.mentions(&["mention", "entity_type"]);
+    assert!(["aspirin|chemical", "asthma|disease"].iter().all(|mention| mentions.contains(&mention.to_string())));
+}

@@ -43,7 +43,7 @@ train:
     epochs: 1
     pairs: 50
     negatives_per_name: 4
-    learning_rate: 2e-5
+    learning_rate: 0.00002
     alpha: 0.1
     beta: 1
     margin: 1

@@ -1,6 +1,6 @@
 """Checks a device against the CPU, and times it beside PyTorch on the same device. It downloads nothing.
 
-It needs syngen-pipeline on PATH, and torch for the peer. docs/gpu.md explains the tables.
+It needs syngen-pipeline on PATH, and torch 2.9 or later for the peer. docs/gpu.md explains the tables.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def peer_rates(result: dict[str, Any], seconds: int) -> tuple[str, dict[str, flo
         return "PyTorch cannot use this device, so there is no peer.", {}
     torch.set_num_threads(result["threads"])
     # As the product's back ends do: burn's own CUDA kernels multiply f32 as TF32, and libtorch's do not.
-    torch.set_float32_matmul_precision("high" if result["devices"][0].startswith("cuda") else "highest")
+    torch.backends.cuda.matmul.fp32_precision = "tf32" if result["devices"][0].startswith("cuda") else "ieee"
     peer = torch_models.Peer(result["encoder"], device, result["half"])
     jobs = {job: rate["lengths"] for job, rate in result["rates"].items() if not job.startswith("distilled")}
     rates = {job: peer.rate(job, lengths, seconds) for job, lengths in jobs.items()}

@@ -24,7 +24,8 @@ fn open_files() -> MutexGuard<'static, BTreeSet<PathBuf>> {
 pub(crate) fn abandon_and_exit(status: i32) -> ! {
     let paths = open_files();
     paths.iter().for_each(|path| drop(fs::remove_file(path)));
-    std::process::exit(status)
+    // `std::process::exit` would run libtorch's destructors while other threads still use it.
+    signal_hook::low_level::exit(status)
 }
 
 /// A file under a temporary name, which no `*.parquet` glob matches. Dropping it removes it.

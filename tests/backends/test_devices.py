@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 
 import gpu
@@ -104,6 +105,19 @@ def test_a_model_from_the_cpu_gives_the_same_mentions_there(device, method, on_c
 def test_several_devices_share_the_scoring(on_cpu, tmp_path):
     output = run(tmp_path, ",".join(DEVICES), {"model.from": on_cpu["syngen"] / "model"})
     assert_same_mentions(mentions(output), mentions(on_cpu["syngen"]))
+
+
+@pytest.mark.skipif("tch:cpu" not in DEVICES, reason="it is libtorch that has destructors")
+def test_a_signal_in_the_middle_of_a_long_step_ends_the_run_cleanly(tmp_path):
+    long_steps = {"steps": 1000, "pairs": 512, "negatives_per_name": 16}
+    settings = SMALL | {"output": tmp_path, "model.method": "syngen", "train.syngen": long_steps}
+    command = [word for word in product.command("run", product.MAIN_PIPELINE, settings) if word != "--quiet"]
+    verbose = os.environ | {"RUST_BACKTRACE": "1"}
+    with subprocess.Popen([*command, "--device", "tch:cpu"], env=verbose, stderr=subprocess.PIPE, text=True) as process:
+        assert any("passes" in line for line in process.stderr)
+        process.terminate()
+        assert process.stderr.read() == "error: stopped by signal 15; the next run goes on from here\n"
+    assert process.returncode == 128 + signal.SIGTERM
 
 
 def test_without_a_gpu_auto_takes_the_cpu_and_a_named_one_has_a_remedy(on_cpu, tmp_path):

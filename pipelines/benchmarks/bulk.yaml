@@ -19,4 +19,8 @@ model:
 train:
   corpus: # Only the text is read, never the labels. None of it is in the files that are timed.
     - ${SYNGEN_DATA}/text/unlabelled.pubtator.gz
-    - ${SYNGEN_DATA}/gold/*/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/bc4chemd/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/bc5cdr/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/linnaeus/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/ncbi/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/s800/train.pubtator.gz

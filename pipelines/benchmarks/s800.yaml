@@ -15,7 +15,11 @@ model:
 train:
   corpus: # Only the text is read, never the labels.
     - ${SYNGEN_DATA}/text/unlabelled.pubtator.gz
-    - ${SYNGEN_DATA}/gold/*/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/bc4chemd/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/bc5cdr/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/linnaeus/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/ncbi/train.pubtator.gz
+    - ${SYNGEN_DATA}/gold/s800/train.pubtator.gz
 
 annotate: # Tuned as docs/accuracy.md says. `--set annotate=` gives the defaults.
   threshold: 0.9

@@ -60,10 +60,14 @@ def main() -> None:
 
         # The network's size does not follow the dictionary's, so the bulk model lends its own.
         large = output / "model"
-        for name in ("student.safetensors", "name_weights.json"):
+        lent = ("student.safetensors", "name_weights.json")
+        for name in lent:
             shutil.copy(args.model / name, large)
         card = large / "model.json"
-        card.write_text(json.dumps({**json.loads(card.read_text()), "method": "distilled"}))
+        # Without an identity, the card stands for any weights of the listed sizes.
+        fields = json.loads(card.read_text()) | {"method": "distilled", "identity": None}
+        fields["files"] |= {name: (large / name).stat().st_size for name in lent}
+        card.write_text(json.dumps(fields))
         start = time.perf_counter()
         subprocess.check_output(product.command("tag", PIPELINE, {"model.from": large}, "Aspirin for gouty toes."))
         rows.append(["Opening the model and tagging a sentence", f"{time.perf_counter() - start:.2f} s"])

@@ -13,6 +13,12 @@ pub(crate) enum Error {
     /// A file cannot be read or written, or its content is wrong.
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
+    /// A Parquet file that this program wrote cannot be decoded.
+    #[error("{}: {cause}", path.display())]
+    DamagedTable { path: PathBuf, cause: String },
+    /// A folder or a model has a format or a version that this program does not know.
+    #[error("{}: it was written by a newer release ({found}), and needs a newer syngen-pipeline", path.display())]
+    Newer { path: PathBuf, found: String },
     #[error("another run holds the lock on {}", .0.display())]
     Locked(PathBuf),
     #[error("stopped by signal {0}; the next run goes on from here")]
@@ -33,7 +39,12 @@ impl Error {
         Self::file(path, format_args!("line {line}: {cause}"))
     }
 
-    /// Unwinds to the nearest [`catch_panic`]. It is for a device's failures, which burn too reports by unwinding.
+    pub fn changed(path: &Path) -> Self {
+        Self::file(path, "the file changed while it was being read: try again once it is complete")
+    }
+
+    /// Unwinds to the nearest [`catch_panic`]. Burn reports a device's failure by unwinding, so our own checks
+    /// of a device do the same.
     pub fn raise(self) -> ! {
         std::panic::resume_unwind(Box::new(self))
     }

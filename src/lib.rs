@@ -8,6 +8,18 @@
 //! ```no_run
 #![doc = include_str!("../examples/tag.rs")]
 //! ```
+//!
+//! To get the same mentions as a pipeline's run, with its thresholds and lists, open the pipeline file instead.
+//! Many texts are best given at once, so that all cores work on them:
+//!
+//! ```no_run
+//! # fn main() -> Result<(), syngen_pipeline::Error> {
+//! let tagger = syngen_pipeline::Tagger::from_pipeline("pipelines/pubmed_annotate.yaml")?;
+//! let found = tagger.annotate_batch(&["Aspirin for gout.", "Asthma in children."])?;
+//! assert_eq!(found.len(), 2);
+//! # Ok(())
+//! # }
+//! ```
 
 mod annotate;
 mod cli;
@@ -18,7 +30,12 @@ mod error;
 mod eval;
 mod export;
 mod fetch;
+mod formats;
+mod lexicon;
+mod link;
 mod model;
+mod nn;
+mod output;
 mod parallel;
 mod pipeline;
 mod progress;
@@ -29,11 +46,11 @@ mod tagger;
 mod text;
 mod timing;
 mod train;
-mod updates;
+mod versions;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use store::rows::Mention;
+pub use output::Mention;
 pub use tagger::{Error, Tagger};
 
 /// Property tests are quick, and the same on every run.

@@ -19,10 +19,10 @@ fn join<T>(thread: ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// The run's cores, divided into equal teams.
-pub(crate) struct Teams(Vec<ThreadPool>);
+/// The run's cores, divided into equal pools.
+pub(crate) struct CorePools(Vec<ThreadPool>);
 
-impl Teams {
+impl CorePools {
     pub fn new(most: usize) -> Self {
         let cores = rayon::current_num_threads();
         Self((0..cores.min(most)).map(|_| pool(cores / cores.min(most))).collect())
@@ -32,12 +32,12 @@ impl Teams {
         self.0.len()
     }
 
-    /// `work` of each item, all at once, with a team for each.
+    /// `work` of each item, all at once, with a pool for each.
     pub fn run<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
         let work = &work;
         std::thread::scope(|scope| {
-            let teams = items.iter().zip(self.0.iter().cycle());
-            let threads: Vec<_> = teams.map(|(item, team)| scope.spawn(move || team.install(|| work(item)))).collect();
+            let pools = items.iter().zip(self.0.iter().cycle());
+            let threads: Vec<_> = pools.map(|(item, pool)| scope.spawn(move || pool.install(|| work(item)))).collect();
             threads.into_iter().map(join).collect()
         })
     }

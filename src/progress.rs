@@ -2,40 +2,71 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 
 const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(20);
 
-static QUIET: AtomicBool = AtomicBool::new(false);
+/// How much is shown beside warnings and errors.
+#[derive(Clone, Copy)]
+pub(crate) enum Verbosity {
+    Quiet,
+    Normal,
+    Verbose,
+}
+
+/// A program that uses the library never sets this, and so sees only warnings.
+static VERBOSITY: AtomicU8 = AtomicU8::new(Verbosity::Quiet as u8);
+static SHOWS_TIMES: AtomicBool = AtomicBool::new(false);
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
-pub(crate) fn set_quiet(quiet: bool) {
-    QUIET.store(quiet, Ordering::Relaxed);
-    if quiet {
-        BARS.set_draw_target(ProgressDrawTarget::hidden());
-    }
+pub(crate) fn configure(verbosity: Verbosity, shows_times: bool) {
+    VERBOSITY.store(verbosity as u8, Ordering::Relaxed);
+    SHOWS_TIMES.store(shows_times, Ordering::Relaxed);
+}
+
+fn shows(level: Verbosity) -> bool {
+    VERBOSITY.load(Ordering::Relaxed) >= level as u8
 }
 
 pub(crate) fn is_quiet() -> bool {
-    QUIET.load(Ordering::Relaxed)
+    !shows(Verbosity::Normal)
 }
 
 pub(crate) fn note(message: impl Display) {
-    if !is_quiet() {
-        print(message);
+    match time() {
+        _ if is_quiet() => {}
+        Some(time) => print(format_args!("{time} {message}")),
+        None => print(message),
+    }
+}
+
+/// A note that only `--verbose` shows.
+pub(crate) fn detail(message: impl Display) {
+    if shows(Verbosity::Verbose) {
+        note(message);
     }
 }
 
 pub(crate) fn warn(message: impl Display) {
-    print(format_args!("warning: {message}"));
+    problem("warning", message);
 }
 
 pub(crate) fn error(message: impl Display) {
-    print(format_args!("error: {message}"));
+    problem("error", message);
+}
+
+/// The time comes last, because scripts look for lines that start with `warning:` or `error:`.
+fn problem(level: &str, message: impl Display) {
+    let time = time().map(|time| format!(" [{time}]")).unwrap_or_default();
+    print(format_args!("{level}: {message}{time}"));
+}
+
+fn time() -> Option<String> {
+    SHOWS_TIMES.load(Ordering::Relaxed).then(|| format!("{:.0}", jiff::Timestamp::now()))
 }
 
 fn print(message: impl Display) {
@@ -52,7 +83,8 @@ pub(crate) struct Bar {
 impl Bar {
     pub fn new(label: &str, total: u64) -> Self {
         let style = ProgressStyle::with_template("{prefix} {bar:24} {percent:>3}% {eta:>3} left  {wide_msg}");
-        let bar = BARS.add(ProgressBar::new(total)).with_prefix(label.to_owned());
+        let bar = if is_quiet() { ProgressBar::hidden() } else { BARS.add(ProgressBar::new(total)) };
+        let bar = bar.with_prefix(label.to_owned());
         Self { bar: bar.with_style(style.expect("the template is valid")), last_line: Mutex::new(Instant::now()) }
     }
 
@@ -62,7 +94,7 @@ impl Bar {
 
     pub fn advance(&self, amount: u64) {
         self.bar.inc(amount);
-        if std::io::stderr().is_terminal() {
+        if is_quiet() || std::io::stderr().is_terminal() {
             return;
         }
         if let Ok(mut last) = self.last_line.try_lock()

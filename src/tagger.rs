@@ -1,13 +1,19 @@
-//! The library's way to annotate a text.
+//! The library's way to annotate texts.
 
 use std::path::Path;
+use std::slice;
 
-use crate::annotate::{self, AnnotateSettings, Annotator, Card, Explanation, Lists, Method, Model};
+use crate::annotate::{AnnotateSettings, Annotator, Explanation, Lists};
+use crate::config::{Defaults, Pipeline};
 use crate::corpus::Document;
-use crate::error::Result;
-use crate::model::Devices;
-use crate::store::rows::Mention;
-use crate::store::{Input, rows, schema};
+use crate::dictionary::Dictionary;
+use crate::error::{Result, catch_panic};
+use crate::formats::Input;
+use crate::model::ModelFolder;
+use crate::nn::Devices;
+use crate::output::{Mention, rows};
+use crate::pipeline::Context;
+use crate::store::arrays::Loading;
 
 /// Why a model cannot be opened, or a text cannot be annotated.
 #[derive(Debug, thiserror::Error)]
@@ -15,57 +21,64 @@ use crate::store::{Input, rows, schema};
 pub struct Error(pub(crate) crate::error::Error);
 
 /// A trained model, ready to annotate. Threads may share one.
+///
+/// An index of 64 MiB or more is memory-mapped. A `run` may replace the model while a tagger has it open, but nothing
+/// may copy over its files.
 pub struct Tagger {
-    model: Model,
-    method: Method,
-    settings: AnnotateSettings,
-    lists: Lists,
+    annotator: Annotator,
 }
 
 impl Tagger {
     /// Opens the `model` folder of a pipeline's output, with the default `annotate` settings. It runs on the CPU.
+    ///
+    /// It fails if the model's weights or names are damaged, or if a newer release wrote them.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let open = |folder| {
-            Self::new(
-                folder,
-                Card::load(folder)?.method,
-                AnnotateSettings::default(),
-                Lists::default(),
-                &Devices::default(),
-            )
+        let open = || {
+            let folder = ModelFolder::open(folder.as_ref())?;
+            let model = folder.load(folder.card.method, &Devices::default(), Loading::MapIfLarge)?;
+            Ok(Self { annotator: Annotator::new(&model, &AnnotateSettings::default(), &Lists::default())? })
         };
-        open(folder.as_ref()).map_err(Error)
+        catch_panic(open).map_err(Error)
     }
 
-    pub(crate) fn new(
-        folder: &Path,
-        method: Method,
-        settings: AnnotateSettings,
-        lists: Lists,
-        devices: &Devices,
-    ) -> Result<Self> {
-        Ok(Self { model: Model::load(folder, method, devices)?, method, settings, lists })
+    /// Opens a pipeline file's model with its thresholds and lists, so that it finds what a run of that pipeline finds.
+    ///
+    /// Like the `tag` command, it builds a `dictionary` model if need be, but never trains a network.
+    pub fn from_pipeline(file: impl AsRef<Path>) -> Result<Self, Error> {
+        catch_panic(|| Self::of(&Pipeline::load(file.as_ref(), &[], Defaults::OfFolder)?)).map_err(Error)
+    }
+
+    pub(crate) fn of(pipeline: &Pipeline) -> Result<Self> {
+        Ok(Self { annotator: Context::with_devices(pipeline)?.standalone_annotator()? })
     }
 
     /// The text's mentions, in order of their starts. It fails for a text of more than 64 MiB.
     pub fn annotate(&self, text: &str) -> Result<Vec<Mention>, Error> {
-        self.mentions(text).map_err(Error)
+        let annotate = || {
+            let document = document(text)?;
+            let documents = slice::from_ref(&document);
+            Ok(rows::of_documents(documents, &self.annotator.annotate(documents), self.dictionary()).swap_remove(0))
+        };
+        catch_panic(annotate).map_err(Error)
     }
 
-    pub(crate) fn mentions(&self, text: &str) -> Result<Vec<Mention>> {
-        let documents = [document(text)?];
-        let mentions = Annotator::new(&self.model, self.method, &self.settings, &self.lists)?.annotate(&documents);
-        let columns = annotate::rows::mentions(&documents, &mentions, &self.model.lexicon.dictionary, "");
-        let batch = arrow_array::RecordBatch::try_new(schema::mentions(), columns).expect("the columns fit the schema");
-        Ok(rows::mentions(&batch).collect())
+    /// The mentions of each text, as [`Self::annotate`] gives them. It uses all cores.
+    pub fn annotate_batch(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Vec<Mention>>, Error> {
+        let annotate = || {
+            let documents = texts.iter().map(|text| document(text.as_ref())).collect::<Result<Vec<_>>>()?;
+            let annotate =
+                |batch: &[Document]| rows::of_documents(batch, &self.annotator.annotate(batch), self.dictionary());
+            Ok(self.annotator.in_batches(&documents, "annotate", annotate))
+        };
+        catch_panic(annotate).map_err(Error)
     }
 
     pub(crate) fn explain(&self, text: &str) -> Result<Vec<Explanation>> {
-        annotate::explain(&self.model, self.method, &self.settings, &self.lists, &document(text)?)
+        Ok(self.annotator.explain(&document(text)?))
     }
 
-    pub(crate) fn entity_types(&self) -> &[String] {
-        self.model.lexicon.entity_types()
+    pub(crate) fn dictionary(&self) -> &Dictionary {
+        &self.annotator.model.lexicon.dictionary
     }
 }
 

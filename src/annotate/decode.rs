@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::Extraction;
-use super::mention::Candidate;
+use super::{Candidate, Extraction};
 
 /// Differences above this say nothing, and without the tie `cancer` would beat `breast cancer`.
 const CERTAIN: f32 = 0.99;

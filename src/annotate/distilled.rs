@@ -1,7 +1,7 @@
 //! The distilled model's inference: one pass over a text scores all its spans for all types.
 
-use super::{AnnotateSettings, Candidate, Evidence, Lattice};
-use crate::model::{Passage, Student};
+use super::{AnnotateSettings, Candidate, SpanLattice};
+use crate::nn::{Passage, Student};
 use crate::text::{TokenSpan, Tokens};
 
 /// Adds a text to a passage, and returns the spans that it added.
@@ -13,7 +13,7 @@ pub(crate) fn extend<'a>(passage: &mut Passage<'a>, tokens: &Tokens<'a>, max_wor
         passage.words.extend(sentence.range().map(|token| (tokens.get(token), tokens.is_attached(token))));
     }
     passage.words.push(("", false));
-    let (spans, mut sentence) = (Lattice::new(tokens, max_words).spans().collect::<Vec<_>>(), 0);
+    let (spans, mut sentence) = (SpanLattice::new(tokens, max_words).spans().collect::<Vec<_>>(), 0);
     passage.spans.extend(spans.iter().map(|span| {
         while tokens.sentences[sentence].end < span.end {
             sentence += 1;
@@ -30,13 +30,8 @@ pub(super) fn candidates(student: &Student, texts: &[Tokens], settings: &Annotat
     let spans: Vec<_> =
         passages.iter_mut().zip(texts).map(|(passage, tokens)| extend(passage, tokens, settings.max_words)).collect();
     let of_text = |(found, spans): (Vec<(usize, usize, f32)>, Vec<TokenSpan>)| {
-        let candidate = |(position, entity_type, score): (usize, usize, f32)| Candidate {
-            span: spans[position],
-            entity_type,
-            score,
-            evidence: Evidence::Model,
-            link: None,
-        };
+        let candidate =
+            |(position, entity_type, score): (usize, _, _)| Candidate::of_network(spans[position], entity_type, score);
         found.into_iter().map(candidate).collect()
     };
     student.score(&passages, settings.threshold).into_iter().zip(spans).map(of_text).collect()

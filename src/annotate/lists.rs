@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Candidate, Evidence};
-use crate::dictionary::{self, EntitySettings, NameList};
+use crate::dictionary::{self, EntitySettings};
 use crate::error::{Error, Result};
+use crate::lexicon::NameList;
 use crate::text::{TokenSpan, Tokens};
 
 /// The names of each type's lists, with their files read.

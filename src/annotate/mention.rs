@@ -1,9 +1,10 @@
 //! Spans that may be mentions, and spans that are.
 
-use crate::dictionary::{Link, Match};
+use crate::lexicon::Match;
+use crate::link::Link;
 use crate::text::{ByteSpan, TokenSpan, Tokens};
 
-/// In order of precedence where two find the same span.
+/// What found a span. Where two find the same span, the earlier one here is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Evidence {
     Dictionary,
@@ -21,6 +22,7 @@ impl Evidence {
     }
 }
 
+/// A span that may become a mention.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Candidate {
     pub span: TokenSpan,
@@ -30,8 +32,9 @@ pub(crate) struct Candidate {
     pub link: Option<Link>,
 }
 
+/// A mention as annotation leaves it: byte offsets, and positions in the model's dictionary.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Mention {
+pub(crate) struct LinkedSpan {
     pub span: ByteSpan,
     pub sentence: usize,
     pub entity_type: usize,
@@ -42,14 +45,19 @@ pub(crate) struct Mention {
 
 impl From<Match> for Candidate {
     fn from(Match { span, entity_type, concept, .. }: Match) -> Self {
-        Self { span, entity_type, score: 1.0, evidence: Evidence::Dictionary, link: Some(Link { concept, score: 1.0 }) }
+        Self { span, entity_type, score: 1.0, evidence: Evidence::Dictionary, link: Some(Link::exact(concept)) }
     }
 }
 
 impl Candidate {
-    pub fn into_mention(self, tokens: &Tokens) -> Mention {
+    /// A span that a network has scored.
+    pub fn of_network(span: TokenSpan, entity_type: usize, score: f32) -> Self {
+        Self { span, entity_type, score, evidence: Evidence::Model, link: None }
+    }
+
+    pub fn into_mention(self, tokens: &Tokens) -> LinkedSpan {
         let Self { span, entity_type, score, evidence, link } = self;
-        Mention {
+        LinkedSpan {
             span: tokens.bytes(span),
             sentence: tokens.sentence_of(span.start),
             entity_type,

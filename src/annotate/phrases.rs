@@ -1,8 +1,9 @@
 //! Names that a text does not write out in one piece.
 
-use super::{Candidate, Evidence, Glossary};
-use crate::dictionary::{Link, Matcher};
-use crate::text::{TokenSpan, Tokens};
+use super::{Candidate, Evidence};
+use crate::lexicon::Matcher;
+use crate::link::Link;
+use crate::text::{Glossary, TokenSpan, Tokens};
 
 /// How many tokens after a short form, or items before a conjunction, are tried.
 const REACH: usize = 3;
@@ -27,7 +28,7 @@ pub(super) fn with_short_forms(
         {
             let name = format!("{} {}", tokens.slice(definition.long), tokens.slice(TokenSpan::new(rest, end)));
             let candidate = |entity_type| {
-                let link = Some(Link { concept: matcher.lookup(&name, entity_type)?, score: 1.0 });
+                let link = Some(Link::exact(matcher.lookup(&name, entity_type)?));
                 Some(Candidate {
                     span: TokenSpan::new(start, end),
                     entity_type,

@@ -18,13 +18,13 @@ struct Word {
 }
 
 /// A text's content words. A span is a range of them.
-pub(crate) struct Lattice<'a> {
-    pub tokens: &'a Tokens<'a>,
+pub(crate) struct SpanLattice<'a> {
+    tokens: &'a Tokens<'a>,
     words: Vec<Word>,
     max_words: usize,
 }
 
-impl<'a> Lattice<'a> {
+impl<'a> SpanLattice<'a> {
     pub fn new(tokens: &'a Tokens<'a>, max_words: usize) -> Self {
         let (mut words, mut phrase, mut rank) = (Vec::new(), 0, 0);
         for sentence in &tokens.sentences {
@@ -111,7 +111,7 @@ mod tests {
 
     fn spans(text: &str) -> Vec<&str> {
         let tokens = Tokens::new(text);
-        Lattice::new(&tokens, 4).spans().map(|span| tokens.bytes(span).of(text)).collect()
+        SpanLattice::new(&tokens, 4).spans().map(|span| tokens.bytes(span).of(text)).collect()
     }
 
     #[test]

@@ -3,9 +3,8 @@
 
 use std::ops::Range;
 
-use super::Lattice;
-use crate::model::{Encoder, SpanBatch};
-use crate::text::{TokenSpan, shape};
+use crate::nn::{Encoder, SpanBatch};
+use crate::text::{TokenSpan, Tokens, shape};
 
 /// Attention takes time in the square of this.
 const MAX_PIECES: usize = 128;
@@ -36,8 +35,8 @@ impl Window {
     }
 }
 
-pub(crate) fn windows(lattice: &Lattice, encoder: &Encoder) -> Vec<Window> {
-    let tokens = lattice.tokens;
+/// The spans must be in order, and none may leave its sentence. One that is too long for any window is left out.
+pub(crate) fn windows(tokens: &Tokens, spans: impl Iterator<Item = TokenSpan>, encoder: &Encoder) -> Vec<Window> {
     let (mut pieces, mut shapes, mut starts) = (Vec::new(), Vec::new(), vec![0]);
     for token in 0..tokens.len() {
         pieces.extend(encoder.word_pieces(tokens.get(token)).into_iter().take(MAX_WORD_PIECES));
@@ -46,7 +45,7 @@ pub(crate) fn windows(lattice: &Lattice, encoder: &Encoder) -> Vec<Window> {
     }
     let room = MAX_PIECES.min(encoder.max_pieces()) - 2;
     let fits = |start: usize, end: usize| starts[end] - starts[start] <= room;
-    let mut spans = lattice.spans().filter(|span| fits(span.start, span.end)).peekable();
+    let mut spans = spans.filter(|span| fits(span.start, span.end)).peekable();
     let mut windows = Vec::new();
     while let Some(&first) = spans.peek() {
         let sentence = tokens.sentences[tokens.sentence_of(first.start)];

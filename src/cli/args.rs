@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::eval::tune::Axis;
 use crate::eval::{Baseline, Scorer};
 use crate::export::Format;
-use crate::model::trial::Size;
-use crate::model::{Choice, Precision};
-use crate::pipeline::{Axis, Stage};
-use crate::store::Part;
+use crate::nn::trial::Size;
+use crate::nn::{Choice, Precision};
+use crate::output::{Part, Stage};
 
 const EXIT_STATUS: &str = "Exit status: 0 done, 1 an input or a stage failed, 2 wrong arguments or pipeline file, 75 another run holds the lock, 130 or 143 stopped by a signal.";
 
@@ -21,6 +21,9 @@ pub(super) struct Arguments {
     /// Show no progress, only warnings and errors
     #[arg(long, short, global = true)]
     pub quiet: bool,
+    /// Also show each file, each stage's time and the model in use
+    #[arg(long, short, global = true, conflicts_with = "quiet")]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -48,11 +51,14 @@ pub(super) enum Command {
         #[arg(long)]
         dry_run: bool,
         /// Annotate only the Ith of N parts of the corpus. The parts may run at once
-        #[arg(long, value_name = "I/N", conflicts_with_all = ["until", "dry_run", "prune", "refresh", "executor"])]
+        #[arg(long, value_name = "I/N", conflicts_with_all = ["until", "dry_run", "prune", "refresh", "executor", "upgrade"])]
         shard: Option<Part>,
         /// Fetch dictionaries again, and compare mirrored files with the server's checksums
         #[arg(long)]
         refresh: bool,
+        /// Retrain and re-annotate an earlier release's folder, with today's format and defaults
+        #[arg(long)]
+        upgrade: bool,
         /// Where the work is done
         #[arg(long, value_name = "NAME", default_value = "local")]
         executor: Executor,

@@ -5,20 +5,22 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Float32Type;
 
 use super::table::layout;
-use crate::store::{Output, ShardTable, schema, table};
+use crate::output::{Output, ShardTable, sql_files};
+use crate::store::table;
 
 const COLUMNS: [&str; 6] = ["doc_id", "mention", "entity_type", "evidence", "concept_id", "score"];
 const ROWS_PER_EVIDENCE: usize = 4;
 
 pub(super) fn mentions(output: &Output) -> String {
     let first_batch = |shard: String| {
-        table::read(&output.shard(ShardTable::Mentions, &shard), &schema::mentions()).ok()?.next()?.ok()
+        table::read(&output.shard(ShardTable::Mentions, &shard), &ShardTable::Mentions.schema(1)).ok()?.next()?.ok()
     };
     let examples = output.committed_shards().into_iter().find_map(first_batch).map(|batch| examples(&batch));
-    let folder = output.sql_path().unwrap_or_default();
+    let files = sql_files(output, "mentions/*.parquet").unwrap_or_default();
+    let mentions = if files.starts_with('[') { format!("read_parquet({files})") } else { files };
     format!(
         "\n{}\n\nTry this in DuckDB:\n  SELECT entity_type, lower(mention) AS mention, any_value(evidence) AS evidence, count(*) AS n\n  \
-         FROM '{folder}/mentions/*.parquet'\n  GROUP BY ALL ORDER BY n DESC LIMIT 20;",
+         FROM {mentions}\n  GROUP BY ALL ORDER BY n DESC LIMIT 20;",
         examples.map_or("No mention was found.".into(), |rows| layout(&COLUMNS, &rows))
     )
 }

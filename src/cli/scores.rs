@@ -1,8 +1,8 @@
 //! What `eval` and `tune` print.
 
 use super::table::layout;
+use crate::eval::tune::{Trial, Tuning};
 use crate::eval::{Evaluation, Score, Share};
-use crate::pipeline::{Trial, Tuning};
 
 const TRIALS_SHOWN: usize = 5;
 

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::table::layout;
 use crate::annotate::Explanation;
 use crate::error::{AtPath, Result};
-use crate::store::Input;
-use crate::store::rows::Mention;
+use crate::formats::Input;
+use crate::output::Mention;
 use crate::tagger::Tagger;
 
 /// Blue, yellow, green, magenta, cyan and red.
@@ -38,18 +38,18 @@ pub(super) fn run(tagger: &Tagger, text: Option<String>, explains: bool, wants_j
         Some(text) => Box::new([Ok(text)].into_iter()),
         None => Box::new(lines),
     };
-    crate::export::with_target(None, |out| {
+    crate::store::destination::write(None, |out| {
         for text in texts {
             let text = &text.at("standard input".as_ref())?;
             let line = Line {
                 text,
-                mentions: tagger.mentions(text)?,
+                mentions: tagger.annotate(text).map_err(|error| error.0)?,
                 explanations: explains.then(|| tagger.explain(text)).transpose()?,
             };
             let shown = if is_json {
                 serde_json::to_string(&line).expect("it is plain data")
             } else {
-                show(&line, tagger.entity_types())
+                show(&line, &tagger.dictionary().entity_types)
             };
             if let Err(error) = writeln!(out, "{shown}").and_then(|()| Write::flush(out)) {
                 return Ok(Err(error));

@@ -8,8 +8,8 @@ use serde_json::{Map, Value as Json, json};
 use super::tree::{Node, Value};
 use crate::error::{Error, Result};
 use crate::fetch::{self, hub};
-use crate::model::Choice;
-use crate::updates::Sequence;
+use crate::nn::Choice;
+use crate::output::Sequence;
 
 pub(super) fn to_json(node: &Node, schema: &Json, key: &str) -> Result<Json> {
     // An optional setting is "this, or null".

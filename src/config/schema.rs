@@ -17,7 +17,8 @@ mod tests {
     use arrow_schema::{DataType, Fields};
     use serde_json::{Value as Json, json};
 
-    use crate::store::schema;
+    use crate::output::{ShardTable, schema};
+    use crate::versions::FORMAT;
 
     /// Adds the short forms and the empty values that a file may use.
     fn relaxed(mut schema: Json) -> Json {
@@ -71,12 +72,12 @@ mod tests {
     fn schemas_are_up_to_date() {
         for (name, schema) in [
             ("pipeline.schema", relaxed(super::strict())),
-            ("documents", columns(schema::documents().fields())),
-            ("mentions", columns(schema::mentions().fields())),
+            ("documents", columns(ShardTable::Documents.schema(FORMAT).fields())),
+            ("mentions", columns(ShardTable::Mentions.schema(FORMAT).fields())),
             ("keys", columns(schema::keys().fields())),
             ("changes", columns(schema::changes().fields())),
-            ("concepts", columns(schema::concepts().fields())),
-            ("negatives", columns(schema::negatives().fields())),
+            ("concepts", columns(crate::dictionary::concepts::schema().fields())),
+            ("negatives", columns(crate::train::negatives::schema().fields())),
         ] {
             let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("schemas/{name}.json"));
             if std::env::var_os("UPDATE_SCHEMAS").is_some() {

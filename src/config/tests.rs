@@ -1,11 +1,14 @@
+use std::path::Path;
+
 use super::*;
+use crate::error::{Error, Result};
 
 const MINIMAL: &str = "output: out\ncorpus: a.xml\nentities:\n  disease:\n    dictionary: terms.tsv\n";
 
 fn load(text: &str, overrides: &[&str]) -> Result<Pipeline> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), text).unwrap();
-    Pipeline::load(file.path(), &overrides.iter().map(|&text| text.into()).collect::<Vec<_>>())
+    Pipeline::load(file.path(), &overrides.iter().map(|&text| text.into()).collect::<Vec<_>>(), Defaults::OfFolder)
 }
 
 fn error(more: &str, overrides: &[&str]) -> String {

@@ -9,21 +9,21 @@ use serde_json::Value as Json;
 use serde_saphyr::Spanned;
 
 use crate::error::{Error, Result};
-use crate::store::Input;
+use crate::formats::Input;
 
 const SIZE_LIMIT: u64 = 16 << 20;
 /// Stands for `${`, with the variable's place in a list, while the YAML is parsed: `[${DATA}/x]` is not valid YAML.
 const MARK: char = '\u{e000}';
 
 #[derive(Clone)]
-pub(super) enum Origin {
+pub(super) enum Location {
     Line(PathBuf, u64),
     Set(String),
 }
 
 #[derive(Clone)]
 pub(super) struct Node {
-    pub origin: Origin,
+    pub origin: Location,
     pub value: Value,
 }
 
@@ -34,7 +34,7 @@ pub(super) enum Value {
     Map(Vec<(String, Node)>),
 }
 
-impl Origin {
+impl Location {
     pub fn error(&self, cause: impl fmt::Display) -> Error {
         Error::Usage(match self {
             Self::Line(path, line) => format!("{}: line {line}: {cause}", path.display()),
@@ -57,7 +57,7 @@ impl Node {
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         let input = Input::open(path).map_err(|error| Error::Usage(error.to_string()))?;
-        let origin = |line| Origin::Line(path.to_owned(), line);
+        let origin = |line| Location::Line(path.to_owned(), line);
         input.take(SIZE_LIMIT).read_to_end(&mut bytes).map_err(|error| origin(1).error(error))?;
         if bytes.len() as u64 == SIZE_LIMIT {
             return Err(origin(1).error("a pipeline file must be smaller than 16 MiB"));
@@ -70,7 +70,7 @@ impl Node {
 
     /// Applies `dotted.key=value`. A number in the key picks an item of a list.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
-        let origin = Origin::Set(assignment.to_owned());
+        let origin = Location::Set(assignment.to_owned());
         let (key, text) = assignment.split_once('=').ok_or_else(|| origin.error("expected KEY=VALUE"))?;
         // `*.xml` would be a YAML alias.
         let text = if text.starts_with('*') { format!("./{text}") } else { text.to_owned() };
@@ -82,7 +82,7 @@ impl Node {
         Ok(())
     }
 
-    fn child(&mut self, key: &str, origin: &Origin) -> Result<&mut Self> {
+    fn child(&mut self, key: &str, origin: &Location) -> Result<&mut Self> {
         let position = key.parse::<usize>().ok();
         let no_item =
             || origin.error(format_args!("`{key}` is not the number of an item of that list; the first is 0"));
@@ -115,7 +115,7 @@ impl Node {
     }
 }
 
-fn parse(text: &str, origin: &dyn Fn(u64) -> Origin) -> Result<Node> {
+fn parse(text: &str, origin: &dyn Fn(u64) -> Location) -> Result<Node> {
     let (mut marked, mut variables, mut rest) = (String::new(), Vec::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
         let end = after.find(['}', '\n']).filter(|&end| after[end..].starts_with('}'));
@@ -132,7 +132,7 @@ fn parse(text: &str, origin: &dyn Fn(u64) -> Origin) -> Result<Node> {
     convert(yaml, 1, origin, &variables)
 }
 
-fn convert(yaml: Yaml, line: u64, origin: &dyn Fn(u64) -> Origin, variables: &[&str]) -> Result<Node> {
+fn convert(yaml: Yaml, line: u64, origin: &dyn Fn(u64) -> Location, variables: &[&str]) -> Result<Node> {
     let value = match yaml {
         Yaml::Scalar(Json::String(text)) => {
             Value::Scalar(expand(&text, variables).map_err(|cause| origin(line).error(cause))?.into())

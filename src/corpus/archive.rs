@@ -4,21 +4,25 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::files::is_companion;
-use super::{Columns, Reader, Record, format};
+use super::{Columns, Reader, Record};
 use crate::error::{AtPath, Error, Result};
-use crate::store::Input;
+use crate::formats::Input;
 
 const BLOCK: u64 = 512;
 const ENDINGS: [&str; 7] = [".nxml", ".xml", ".txt", ".text", ".md", ".json", ".nbib"];
 
+/// Chooses the reader for one file of the archive.
+type OpenMember = fn(Input, &Columns) -> Result<Box<dyn Reader>>;
+
 pub(super) struct ArchiveReader {
     input: Input,
+    open_member: OpenMember,
     member: Option<(Box<dyn Reader>, PathBuf)>,
 }
 
 impl ArchiveReader {
-    pub fn new(input: Input) -> Self {
-        Self { input, member: None }
+    pub fn new(input: Input, open_member: OpenMember) -> Self {
+        Self { input, open_member, member: None }
     }
 
     /// The next file's name, and its content if the name is that of a text. The `tar` crate's entries
@@ -69,7 +73,7 @@ impl Reader for ArchiveReader {
                 // Files in different folders may have one name.
                 if let Record::Document(document) = &mut record
                     && document.citation.is_none()
-                    && document.id == super::stem(name)
+                    && document.id == super::reader::stem(name)
                 {
                     document.id = name.with_extension("").to_string_lossy().into();
                 }
@@ -81,7 +85,7 @@ impl Reader for ArchiveReader {
             let Some(content) = content else { return Ok(Some(Record::Skipped("not a text"))) };
             let name = PathBuf::from(name.trim_start_matches("./").trim_start_matches('/'));
             let input = Input::of_bytes(self.input.path.join(&name), content)?;
-            let member = (!input.is_tar).then(|| format::read(input, &Columns::default())).transpose()?;
+            let member = (!input.is_tar).then(|| (self.open_member)(input, &Columns::default())).transpose()?;
             let Some(member) = member.filter(|member| !member.is_pubmed()) else {
                 let cause = "it is no JATS, BioC or plain text: unpack the archive, and list the files to read";
                 return Err(Error::file(&self.input.path.join(name), cause));

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{Document, Reader, Record};
 use crate::error::Result;
-use crate::store::Input;
-use crate::store::xml::{Element, Records};
+use crate::formats::Input;
+use crate::formats::xml::{Element, Records};
 
 /// The keys under which a passage may have its label, best first.
 const LABELS: [&str; 2] = ["section_type", "type"];

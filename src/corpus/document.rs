@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::store::keys::KeyRef;
 use crate::text::{ByteSpan, Tokens};
 
 pub(crate) enum Record {
@@ -80,11 +79,6 @@ impl Document {
             self.text.extend((!self.text.is_empty()).then_some(' '));
             self.push_section(label, text);
         }
-    }
-
-    /// `source` is that of its shard.
-    pub fn key<'a>(&'a self, source: &'a str) -> KeyRef<'a> {
-        KeyRef { id: &self.id, version: self.version, source: self.source.as_deref().unwrap_or(source) }
     }
 
     pub fn tokens(&self) -> Tokens<'_> {

@@ -5,17 +5,19 @@ use std::path::Path;
 use super::table::TableReader;
 use super::{Columns, Reader, Record, archive, bioc, jats, json, nbib, pubmed, pubtator, text};
 use crate::error::{Error, Result};
-use crate::store::tabular::{self, Table};
-use crate::store::{Input, xml};
+use crate::formats::tabular::{self, Table};
+use crate::formats::{Input, xml};
 
 /// Anything could pass for plain text, so only files with these endings do.
 const TEXT_ENDINGS: [&str; 3] = ["txt", "text", "md"];
 const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "tab"];
 
 pub(super) fn open(path: &Path, columns: &Columns) -> Result<Box<dyn Reader>> {
-    if !tabular::is_binary(path) {
-        return read(Input::open(path)?, columns);
-    }
+    if tabular::is_binary(path) { open_binary(path, columns) } else { read(Input::open(path)?, columns) }
+}
+
+/// Opens a spreadsheet or a Parquet file.
+pub(super) fn open_binary(path: &Path, columns: &Columns) -> Result<Box<dyn Reader>> {
     match Table::open(path, None, |header| columns.known(header))? {
         Ok(table) => Ok(Box::new(TableReader::new(table, columns))),
         Err(first_row) => Err(columns.not_found(path, &first_row)),
@@ -34,7 +36,7 @@ pub(super) fn read(input: Input, columns: &Columns) -> Result<Box<dyn Reader>> {
     };
     let has_header = head.lines().take(5).any(is_header);
     Ok(match root.as_deref() {
-        _ if input.is_tar => Box::new(archive::ArchiveReader::new(input)),
+        _ if input.is_tar => Box::new(archive::ArchiveReader::new(input, read)),
         _ if head.is_empty() && !is_text => return Err(Error::file(&path, "the file is empty")),
         Some("article" | "pmc-articleset") => Box::new(jats::JatsReader::new(input)),
         Some("collection") => Box::new(bioc::BiocReader::new(input)),

@@ -1,10 +1,9 @@
 //! Full texts in JATS, as PubMed Central publishes them.
 
-use super::document::Citation;
-use super::{Document, Reader, Record};
+use super::{Citation, Document, Reader, Record};
 use crate::error::Result;
-use crate::store::Input;
-use crate::store::xml::{Element, Node, Records};
+use crate::formats::Input;
+use crate::formats::xml::{Element, Node, Records};
 
 /// Elements whose text is no prose.
 const LEFT_OUT: [&str; 9] = [
@@ -38,7 +37,8 @@ impl Reader for JatsReader {
             ids.iter().find(|id| kinds.contains(&id.attribute("pub-id-type"))).map(|id| id.text().trim().to_owned())
         };
         let pmcid = id(&["pmc", "pmcid"]).map(|id| format!("PMC{}", id.trim_start_matches("PMC")));
-        let doc_id = pmcid.or(id(&["pmid"])).or(id(&["doi"])).unwrap_or_else(|| super::stem(&self.0.input().path));
+        let doc_id =
+            pmcid.or(id(&["pmid"])).or(id(&["doi"])).unwrap_or_else(|| super::reader::stem(&self.0.input().path));
         let mut title = vec![String::new()];
         for part in ["article-title", "subtitle"]
             .map(|part| article.all(&format!("front/article-meta/title-group/{part}")))

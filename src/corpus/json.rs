@@ -4,12 +4,12 @@ use std::io::BufRead;
 
 use serde_json::{Map, Value};
 
-use super::table::{Columns, NO_TEXT, ONLY_TITLES};
-use super::{Reader, Record, bioc};
+use super::table::{NO_TEXT, ONLY_TITLES};
+use super::{Columns, Reader, Record, bioc};
 use crate::error::{Error, Result};
+use crate::formats::Input;
+use crate::formats::tabular::column;
 use crate::progress;
-use crate::store::Input;
-use crate::store::tabular::column;
 
 /// The keys under which a BioC collection has its documents.
 const COLLECTIONS: [&[u8]; 2] = [b"\"documents\"", b"\"PubTator3\""];

@@ -2,6 +2,7 @@
 
 mod archive;
 mod bioc;
+mod checked;
 mod document;
 mod files;
 mod format;
@@ -10,29 +11,14 @@ mod json;
 mod nbib;
 mod pubmed;
 pub(crate) mod pubtator;
-pub(crate) mod rows;
+mod reader;
+mod shard_input;
 mod skipper;
 mod table;
 mod text;
-mod unit;
 
-pub(crate) use document::{Document, Record};
+pub(crate) use document::{Citation, Document, Record};
 pub(crate) use files::{CorpusFile, CorpusSettings, PathPattern};
+pub(crate) use reader::Reader;
+pub(crate) use shard_input::ShardInput;
 pub(crate) use table::Columns;
-pub(crate) use unit::Unit;
-use unit::stem;
-
-use crate::error::Result;
-
-pub(crate) trait Reader: Send {
-    /// The next record, or `None` once the whole file has been found sound.
-    fn next_record(&mut self) -> Result<Option<Record>>;
-
-    /// How much of the file on disk has been read.
-    fn file_bytes(&self) -> u64;
-
-    /// Whether its records revise those of other files.
-    fn is_pubmed(&self) -> bool {
-        false
-    }
-}

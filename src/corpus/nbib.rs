@@ -1,9 +1,8 @@
 //! PubMed's own text export, which citation managers know as `.nbib` or MEDLINE.
 
-use super::document::Citation;
-use super::{Document, Reader, Record};
+use super::{Citation, Document, Reader, Record};
 use crate::error::Result;
-use crate::store::Input;
+use crate::formats::Input;
 
 const FIRST_TAG: &str = "PMID-";
 

@@ -4,12 +4,11 @@ use quick_xml::XmlVersion;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
-use super::document::Citation;
 use super::skipper::Skipper;
-use super::{Document, Reader, Record};
+use super::{Citation, Document, Reader, Record};
 use crate::error::Result;
-use crate::store::Input;
-use crate::store::xml::{DEPTH_LIMIT, describe};
+use crate::formats::Input;
+use crate::formats::xml::{DEPTH_LIMIT, describe};
 
 /// Where an element stands. A tag means something only under the right parent: `PMID` also
 /// occurs in comments on other articles, and `AbstractText` in translations.

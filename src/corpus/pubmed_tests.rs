@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
-use crate::corpus::{self, Document, Record};
+use super::{Document, Record};
+use crate::corpus;
 use crate::error::Result;
 
 fn read(bytes: &[u8]) -> Result<Vec<Record>> {

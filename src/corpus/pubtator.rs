@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Document, Reader, Record};
 use crate::error::Result;
-use crate::store::Input;
+use crate::formats::Input;
 use crate::text::CharSpan;
 
 /// The NCBI disease corpus divides its mentions into these classes.

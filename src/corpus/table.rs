@@ -5,11 +5,10 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::document::Citation;
-use super::{Document, Reader, Record};
+use super::{Citation, Document, Reader, Record};
 use crate::error::{Error, Result};
+use crate::formats::tabular::{Table, column};
 use crate::progress;
-use crate::store::tabular::{Table, column};
 
 pub(super) const NO_TEXT: &str = "no text";
 pub(super) const ONLY_TITLES: &str =

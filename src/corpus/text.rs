@@ -3,11 +3,11 @@
 use super::table::NO_TEXT;
 use super::{Document, Record};
 use crate::error::Result;
-use crate::store::Input;
+use crate::formats::Input;
 
 /// Line endings become `\n`, and each paragraph is a section.
 pub(super) fn read(mut input: Input) -> Result<Record> {
-    let (mut document, mut bytes) = (Document::new(super::stem(&input.path), 1, ""), Vec::new());
+    let (mut document, mut bytes) = (Document::new(super::reader::stem(&input.path), 1, ""), Vec::new());
     let (mut paragraph, mut between) = (String::new(), String::new());
     loop {
         let has_more = input.read_line(&mut bytes)?;

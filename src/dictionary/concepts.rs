@@ -7,17 +7,30 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{BooleanArray, StringArray};
+use arrow_schema::DataType::{Boolean, Utf8};
+use arrow_schema::SchemaRef;
 use foldhash::HashMap;
 
 use crate::error::Result;
+use crate::store::Fingerprint;
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter, Strings, StringsBuilder};
 use crate::store::table::{self, TableWriter};
-use crate::store::{Fingerprint, schema};
 
 /// A concept's position. Concepts are sorted by type and id, so that nothing depends on the order of a file's rows.
 pub(crate) type ConceptId = u32;
 
 const CONCEPTS_PER_BATCH: usize = 10_000;
+
+/// The columns of `concepts.parquet`.
+pub(crate) fn schema() -> SchemaRef {
+    table::schema([
+        ("entity_type", Utf8),
+        ("concept_id", Utf8),
+        ("name", Utf8),
+        ("preferred", Boolean),
+        ("source", Utf8),
+    ])
+}
 
 /// An id without its prefix. Gold corpora write `D001249` where dictionaries write `MESH:D001249`.
 pub(crate) fn bare_id(id: &str) -> &str {
@@ -165,7 +178,7 @@ impl Dictionary {
     }
 
     pub fn save(&self, path: &Path, fingerprint: &Fingerprint) -> Result<()> {
-        let mut writer = TableWriter::create(path, schema::concepts(), &[("dictionary", fingerprint)])?;
+        let mut writer = TableWriter::create(path, schema(), &[("dictionary", fingerprint)])?;
         let mut concepts = self.concepts();
         while concepts.len() > 0 {
             let rows: Vec<_> = concepts.by_ref().take(CONCEPTS_PER_BATCH).flat_map(with_rows).collect();
@@ -182,7 +195,7 @@ impl Dictionary {
 
     pub fn load(path: &Path) -> Result<Self> {
         let mut builder = Builder::default();
-        for batch in table::read(path, &schema::concepts())? {
+        for batch in table::read(path, &schema())? {
             let batch = batch?;
             let [types, ids, names, sources] = [0, 1, 2, 4].map(|column| batch.column(column).as_string::<i32>());
             let preferred = batch.column(3).as_boolean();
@@ -199,7 +212,7 @@ impl Dictionary {
         Ok(builder.finish())
     }
 
-    pub(super) fn put(&self, writer: &mut ArrayWriter) {
+    pub fn put(&self, writer: &mut ArrayWriter) {
         self.entity_types.iter().collect::<Strings>().put(writer, "entity_types");
         writer.put("type_starts", &self.type_starts);
         self.ids.put(writer, "ids");
@@ -209,7 +222,7 @@ impl Dictionary {
         self.sources.put(writer, "sources");
     }
 
-    pub(super) fn open(file: &ArrayFile) -> Result<Self> {
+    pub fn open(file: &ArrayFile) -> Result<Self> {
         let types = Strings::open(file, "entity_types")?;
         Ok(Self {
             entity_types: (0..types.len()).map(|index| types.text(index).to_owned()).collect(),

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{DictionarySource, Emit, Entry, list, mesh, obo, table, taxonomy, umls};
+use super::entry::{Emit, Entry};
+use super::{DictionarySource, list, mesh, obo, table, taxonomy, umls};
 use crate::error::{Error, Result};
-use crate::store::{Input, tabular, xml};
+use crate::formats::{Input, tabular, xml};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {

@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{DictionarySource, Emit, Entry, is_within};
+use super::DictionarySource;
+use super::entry::{Emit, Entry, is_within};
 use crate::error::{Error, Result};
-use crate::store::Input;
-use crate::store::xml::{Element, Records};
+use crate::formats::Input;
+use crate::formats::xml::{Element, Records};
 
 pub(super) const DESCRIPTORS: &str = "DescriptorRecordSet";
 pub(super) const SUPPLEMENTS: &str = "SupplementalRecordSet";

@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::entry::{Emit, Entry};
 use super::settings::Scope;
-use super::{DictionarySource, Emit, Entry, table};
+use super::{DictionarySource, table};
 use crate::error::{Error, Result};
-use crate::store::Input;
+use crate::formats::Input;
 
 #[derive(Default)]
 struct Term {

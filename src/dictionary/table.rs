@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::{DictionarySource, Emit, Entry, is_within};
+use super::DictionarySource;
+use super::entry::{Emit, Entry, is_within};
 use crate::error::{Error, Result};
-use crate::store::tabular::{Table, column, is_titled};
+use crate::formats::tabular::{Table, column, is_titled};
 
 /// Which columns hold what. The first of several titles that the header has is used.
 struct Layout {

@@ -1,8 +1,9 @@
 //! NCBI Taxonomy's `names.dmp`.
 
-use super::{DictionarySource, Emit, Entry};
+use super::DictionarySource;
+use super::entry::{Emit, Entry};
 use crate::error::Result;
-use crate::store::Input;
+use crate::formats::Input;
 
 const SEPARATOR: &str = "\t|\t";
 /// These classes cite a publication, a specimen or a part of another taxon.

@@ -5,11 +5,13 @@ use std::str::FromStr;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::annotate::{Candidate, Evidence, Extraction, Lattice, Mention, Model, extract};
+use crate::annotate::{Candidate, Evidence, Extraction, LinkedSpan, SpanLattice, extract};
 use crate::corpus::Document;
-use crate::dictionary::{ConceptId, Link};
+use crate::dictionary::ConceptId;
 use crate::error::Result;
-use crate::model::Encoder;
+use crate::lexicon::Neighbour;
+use crate::model::Model;
+use crate::nn::Encoder;
 use crate::parallel;
 use crate::text::Tokens;
 
@@ -18,7 +20,7 @@ const MAX_WORDS: usize = 10;
 const EDIT_CANDIDATES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum Similarity {
     Cased,
     Uncased,
     Tfidf,
@@ -29,18 +31,18 @@ enum Kind {
 #[derive(Clone, Copy)]
 pub(crate) struct Baseline {
     pub name: &'static str,
-    kind: Kind,
+    kind: Similarity,
     /// The least similarity of a mention.
     threshold: f32,
 }
 
 impl Baseline {
     pub const ALL: [Self; 5] = [
-        Self { name: "cased", kind: Kind::Cased, threshold: 1.0 },
-        Self { name: "uncased", kind: Kind::Uncased, threshold: 1.0 },
-        Self { name: "tfidf", kind: Kind::Tfidf, threshold: 0.85 },
-        Self { name: "edit", kind: Kind::Edit, threshold: 0.9 },
-        Self { name: "embedding", kind: Kind::Embedding, threshold: 0.92 },
+        Self { name: "cased", kind: Similarity::Cased, threshold: 1.0 },
+        Self { name: "uncased", kind: Similarity::Uncased, threshold: 1.0 },
+        Self { name: "tfidf", kind: Similarity::Tfidf, threshold: 0.85 },
+        Self { name: "edit", kind: Similarity::Edit, threshold: 0.9 },
+        Self { name: "embedding", kind: Similarity::Embedding, threshold: 0.92 },
     ];
 
     /// Each document's mentions of the given types.
@@ -50,10 +52,10 @@ impl Baseline {
         model: &Model,
         types: &[usize],
         encoder: &dyn Fn() -> Result<Encoder>,
-    ) -> Result<Vec<Vec<Mention>>> {
+    ) -> Result<Vec<Vec<LinkedSpan>>> {
         let texts: Vec<_> = documents.iter().map(Document::tokens).collect();
         let spans: Vec<_> =
-            texts.iter().map(|tokens| Lattice::new(tokens, MAX_WORDS).spans().collect::<Vec<_>>()).collect();
+            texts.iter().map(|tokens| SpanLattice::new(tokens, MAX_WORDS).spans().collect::<Vec<_>>()).collect();
         let slices = texts.iter().zip(&spans).flat_map(|(tokens, spans)| spans.iter().map(|&span| tokens.slice(span)));
         let mut seen = HashSet::default();
         let distinct: Vec<&str> = slices.filter(|text| seen.insert(*text)).collect();
@@ -61,7 +63,7 @@ impl Baseline {
         for &entity_type in types {
             let links = distinct.iter().copied().zip(self.links(&distinct, model, entity_type, encoder)?);
             let links: HashMap<_, _> = links
-                .filter_map(|(text, link)| Some((text, link.filter(|link| link.score >= self.threshold)?)))
+                .filter_map(|(text, link)| Some((text, link.filter(|link| link.similarity >= self.threshold)?)))
                 .collect();
             for ((tokens, spans), candidates) in texts.iter().zip(&spans).zip(&mut candidates) {
                 candidates.extend(spans.iter().filter_map(|&span| {
@@ -69,9 +71,9 @@ impl Baseline {
                     Some(Candidate {
                         span,
                         entity_type,
-                        score: link.score,
+                        score: link.similarity,
                         evidence: Evidence::Dictionary,
-                        link: Some(link),
+                        link: Some(link.into()),
                     })
                 }));
             }
@@ -89,25 +91,28 @@ impl Baseline {
         model: &Model,
         entity_type: usize,
         encoder: &dyn Fn() -> Result<Encoder>,
-    ) -> Result<Vec<Option<Link>>> {
+    ) -> Result<Vec<Option<Neighbour>>> {
         let concepts = model.lexicon.dictionary.concepts_of(entity_type);
         let (owners, names): (Vec<ConceptId>, Vec<&str>) =
             concepts.flat_map(|concept| concept.names().map(move |name| (concept.position, name))).unzip();
         Ok(match self.kind {
-            Kind::Cased | Kind::Uncased => {
+            Similarity::Cased | Similarity::Uncased => {
                 let key = |text: &str| {
                     let tokens = Tokens::new(text);
                     let spaced = (0..tokens.len()).map(|index| tokens.get(index)).collect::<Vec<_>>().join(" ");
-                    if self.kind == Kind::Cased { spaced } else { spaced.to_lowercase() }
+                    if self.kind == Similarity::Cased { spaced } else { spaced.to_lowercase() }
                 };
                 let index: HashMap<_, _> = names.iter().map(|name| key(name)).zip(owners).rev().collect();
-                texts.iter().map(|text| index.get(&key(text)).map(|&concept| Link { concept, score: 1.0 })).collect()
+                texts
+                    .iter()
+                    .map(|text| index.get(&key(text)).map(|&concept| Neighbour { concept, similarity: 1.0 }))
+                    .collect()
             }
-            Kind::Tfidf => parallel::map(texts, |text| model.lexicon.linkers[entity_type].best(text)),
-            Kind::Edit => parallel::map(texts, |text| self.by_edit_distance(text, model, entity_type)),
-            Kind::Embedding => {
+            Similarity::Tfidf => parallel::map(texts, |text| model.lexicon.trigrams[entity_type].best(text)),
+            Similarity::Edit => parallel::map(texts, |text| self.by_edit_distance(text, model, entity_type)),
+            Similarity::Embedding => {
                 let cosine = |(name, distance): (usize, f32)| {
-                    Some(Link { concept: owners[name], score: 1.0 - distance * distance / 2.0 })
+                    Some(Neighbour { concept: owners[name], similarity: 1.0 - distance * distance / 2.0 })
                 };
                 encoder()?.nearest(texts, &names, true, "embed").into_iter().map(cosine).collect()
             }
@@ -115,20 +120,20 @@ impl Baseline {
     }
 
     /// The similarity is one minus the Levenshtein distance over the longer length, in lower case.
-    fn by_edit_distance(self, text: &str, model: &Model, entity_type: usize) -> Option<Link> {
+    fn by_edit_distance(self, text: &str, model: &Model, entity_type: usize) -> Option<Neighbour> {
         let lower = text.to_lowercase();
         let is_close_in_length =
             |name: &&str| name.len().min(text.len()) as f32 >= self.threshold * name.len().max(text.len()) as f32 - 2.0;
-        let candidates = model.lexicon.linkers[entity_type].nearest(text, EDIT_CANDIDATES).into_iter().rev();
-        let links = candidates.flat_map(|Link { concept, .. }| {
+        let candidates = model.lexicon.trigrams[entity_type].nearest(text, EDIT_CANDIDATES).into_iter().rev();
+        let links = candidates.flat_map(|Neighbour { concept, .. }| {
             let names = model.lexicon.dictionary.concept(concept).names().filter(is_close_in_length);
             let lower = &lower;
-            names.map(move |name| Link {
+            names.map(move |name| Neighbour {
                 concept,
-                score: strsim::normalized_levenshtein(lower, &name.to_lowercase()) as f32,
+                similarity: strsim::normalized_levenshtein(lower, &name.to_lowercase()) as f32,
             })
         });
-        links.max_by(|a, b| a.score.total_cmp(&b.score))
+        links.max_by(|a, b| a.similarity.total_cmp(&b.similarity))
     }
 }
 

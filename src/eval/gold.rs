@@ -10,7 +10,7 @@ use crate::corpus::Document;
 use crate::corpus::pubtator::{Label, read_labelled};
 use crate::dictionary::bare_id;
 use crate::error::{Error, Result};
-use crate::store::Input;
+use crate::formats::Input;
 
 pub(crate) struct Gold {
     path: PathBuf,

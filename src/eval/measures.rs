@@ -6,62 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::gold::Answers;
-use super::{AltIds, Gold, Scorer, lenient};
-use crate::annotate::{Annotator, Mention, Model};
+use super::{AltIds, Gold, Score, Scorer, Share, lenient};
+use crate::annotate::{Annotator, LinkedSpan};
 use crate::corpus::pubtator::Label;
+use crate::model::Model;
 use crate::text::{ByteSpan, CharCounter};
-
-/// Micro-averaged percentages.
-#[derive(Clone, Copy, Serialize)]
-pub(crate) struct Score {
-    pub precision: f64,
-    pub recall: f64,
-    pub f1: f64,
-    pub gold: usize,
-    pub predicted: usize,
-    pub correct: usize,
-    #[serde(skip)]
-    pub unrounded_f1: f64,
-}
-
-fn rounded(percent: f64) -> f64 {
-    format!("{percent:.1}").parse().expect("a printed number parses")
-}
-
-fn percent(part: usize, whole: usize) -> f64 {
-    100.0 * part as f64 / whole.max(1) as f64
-}
-
-impl Score {
-    /// `correct` of the predictions are right, and `found` of the gold items are predicted.
-    pub(super) fn new(correct: usize, predicted: usize, found: usize, gold: usize) -> Self {
-        let unrounded_f1 = percent(2 * correct * found, correct * gold + found * predicted);
-        let (precision, recall) = (rounded(percent(correct, predicted)), rounded(percent(found, gold)));
-        Self { precision, recall, f1: rounded(unrounded_f1), gold, predicted, correct, unrounded_f1 }
-    }
-
-    fn of_sets<T: Ord>(gold: &BTreeSet<T>, predicted: &BTreeSet<T>) -> Self {
-        let correct = gold.intersection(predicted).count();
-        Self::new(correct, predicted.len(), correct, gold.len())
-    }
-}
-
-#[derive(Clone, Copy, Serialize)]
-pub(crate) struct Share {
-    pub percent: f64,
-    pub correct: usize,
-    pub total: usize,
-}
-
-impl Share {
-    /// `None` if there is nothing to count.
-    fn of(outcomes: impl IntoIterator<Item = bool>) -> Option<Self> {
-        let (correct, total) = outcomes
-            .into_iter()
-            .fold((0, 0), |(correct, total), is_right| (correct + usize::from(is_right), total + 1));
-        (total > 0).then(|| Self { percent: rounded(percent(correct, total)), correct, total })
-    }
-}
 
 #[derive(Serialize)]
 pub(crate) struct Counted {
@@ -92,7 +41,7 @@ pub(crate) struct Evaluation {
 type Place = (usize, ByteSpan);
 
 /// The gold of one entity type, ready to score predictions against.
-pub(crate) struct Judge<'a> {
+pub(crate) struct Evaluator<'a> {
     gold: &'a Gold,
     alt_ids: &'a AltIds,
     model: &'a Model,
@@ -100,7 +49,7 @@ pub(crate) struct Judge<'a> {
     labels: BTreeMap<Place, Vec<&'a str>>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Evaluator<'a> {
     pub fn new(gold: &'a Gold, alt_ids: &'a AltIds, model: &'a Model, entity_type: usize) -> Self {
         let name = model.lexicon.entity_types()[entity_type].to_lowercase();
         let mut labels: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -119,7 +68,7 @@ impl<'a> Judge<'a> {
     }
 
     /// `predicted` has each document's mentions. `errors` is how many of the commonest to list.
-    pub fn evaluate(&self, method: &str, predicted: &[Vec<Mention>], scorer: Scorer, errors: usize) -> Evaluation {
+    pub fn evaluate(&self, method: &str, predicted: &[Vec<LinkedSpan>], scorer: Scorer, errors: usize) -> Evaluation {
         let mentions =
             predicted.iter().enumerate().flat_map(|(position, all)| all.iter().map(move |mention| (position, mention)));
         let mentions = mentions.filter(|(_, mention)| mention.entity_type == self.entity_type);

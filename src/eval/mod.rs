@@ -4,17 +4,12 @@ mod baselines;
 mod gold;
 mod lenient;
 mod measures;
+mod methods;
+mod score;
+pub(crate) mod tune;
 
 pub(crate) use baselines::Baseline;
 pub(crate) use gold::{AltIds, Gold};
-pub(crate) use measures::{Evaluation, Judge, Score, Share};
-
-#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Scorer {
-    /// A mention counts only with exactly the gold start and end
-    #[default]
-    Strict,
-    /// The lenient scorer of Fu et al. (2023), to compare with their table
-    SyngenPaper,
-}
+pub(crate) use measures::Evaluation;
+pub(crate) use methods::{EvalRequest, compare_methods};
+pub(crate) use score::{Score, Scorer, Share};

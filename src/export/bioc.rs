@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::store::rows::{DocumentRow, Mention};
+use crate::output::{DocumentRow, Mention};
 use crate::text::{CharCounter, CharSpan};
 
 pub(super) const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!DOCTYPE collection SYSTEM \"BioC.dtd\">\n\

@@ -5,18 +5,17 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use super::on_one_line;
+use super::fields::on_one_line;
 use crate::error::{AtPath, Error, Result};
+use crate::output::{CurrentRows, Mention};
 use crate::store::atomic;
-use crate::store::rows::Mention;
-use crate::updates::Current;
 
 /// For file names and type names.
 fn plain(text: &str) -> String {
     text.chars().take(100).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
-pub(super) fn write(current: &Current, folder: &Path) -> Result<()> {
+pub(super) fn write(current: &CurrentRows, folder: &Path) -> Result<()> {
     if !atomic::listing(folder).is_empty() {
         return Err(Error::file(folder, "the folder is not empty, and may hold someone's corrections: name a new one"));
     }
@@ -27,7 +26,7 @@ pub(super) fn write(current: &Current, folder: &Path) -> Result<()> {
         current.visit(shard, true, |document, mentions| {
             let mut stem = plain(document.key.id);
             if folder.join(format!("{stem}.txt")).exists() {
-                stem += &format!("-{}", super::suffix(document));
+                stem += &format!("-{}", super::fields::suffix(document));
             }
             let (mut text, mut standoff) = (document.text().chars().collect::<Vec<_>>(), String::new());
             for (number, Mention { start_char, end_char, mention, entity_type, concept_id, concept_name, .. }) in

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::{cells, on_one_line};
-use crate::store::rows::{DocumentRow, Mention};
-use crate::updates::Sequence;
+use super::cells;
+use super::fields::on_one_line;
+use crate::output::{DocumentRow, Mention, Sequence};
 
 /// The byte order mark tells Excel that it is UTF-8.
 pub(super) const CSV_HEADER: &str = "\u{feff}doc_id,version,source,start_char,end_char,mention,entity_type,score,concept_id,concept_name,link_score,evidence\n";
@@ -22,7 +22,7 @@ pub(super) fn pubtator(
     let mut id = document.key.id.replace(|c: char| c == '|' || c.is_whitespace(), "_");
     // NLM's own files hold each PMID once, and too many to remember.
     if Sequence::of(document.key.source).is_none() && !ids.insert(id.clone()) {
-        id += &format!("-{}", super::suffix(document));
+        id += &format!("-{}", super::fields::suffix(document));
     }
     let (text, sections) = (on_one_line(document.text()), document.sections());
     // Readers put one space between title and abstract, so the cut must fall on one.

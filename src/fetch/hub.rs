@@ -62,7 +62,7 @@ impl Repository {
             .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()));
         let endpoint = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
         let base = format!("{}/{name}/resolve", endpoint.trim_end_matches('/'));
-        let hub = (!is_offline).then(|| Hub { agent: super::agent(), base });
+        let hub = (!is_offline).then(|| Hub { agent: super::client::agent(), base });
         let root = cache.join(format!("models--{}", name.replace('/', "--")));
         let mut repository = Self { name: name.into(), commit: String::new(), root, hub };
         repository.commit = repository.resolve(revision.unwrap_or("main"))?;

@@ -58,7 +58,8 @@ pub(crate) struct Outcome {
 
 /// With `refresh`, files that are here already are compared with the server's checksums too.
 pub(crate) fn update(settings: &DownloadSettings, downloads: &Path, refresh: bool) -> Result<Outcome> {
-    let (agent, folder, base) = (super::agent(), settings.folder(downloads), settings.url.trim_end_matches('/'));
+    let (agent, folder, base) =
+        (super::client::agent(), settings.folder(downloads), settings.url.trim_end_matches('/'));
     let (mut outcome, mut wanted) = (Outcome::default(), Vec::new());
     for part in DownloadSettings::FOLDERS {
         let url = format!("{base}/{part}/");

@@ -1,34 +1,15 @@
-//! Networks, losses and their optimiser. Only this folder names burn: plain slices cross its border.
+//! The model folder: all that annotation needs, in files that can be copied anywhere.
 
-mod adamw;
-mod batch;
-mod bert;
-mod device;
-mod encoder;
-mod joint;
-mod kernels;
-mod layout;
-mod learner;
-mod losses;
-mod nearest;
-mod params;
-mod pretrained;
-mod source;
-mod student;
-mod syngen;
-mod tokenizer;
-pub(crate) mod trial;
-mod weights;
+mod card;
+mod checksums;
+mod folder;
+mod index;
+mod method;
+mod name_weights;
+mod trained;
 
-pub(crate) use batch::Packed;
-pub(crate) use device::{Choice, DeviceSettings, Devices, Precision};
-pub(crate) use encoder::Encoder;
-pub(crate) use joint::{JointBatch, JointNetwork, LinkExample, SpanBatch};
-pub(crate) use learner::{Learner, Network};
-pub(crate) use source::{EncoderSource, Origin};
-pub(crate) use student::{Passage, Student, StudentBatch, StudentNetwork};
-pub(crate) use syngen::{Objective, SpanClassifier, SyngenBatch};
-use tokenizer::Tokenizer;
-
-#[cfg(test)]
-mod parity_tests;
+pub(crate) use card::{Card, HubModels};
+pub(crate) use folder::{Model, ModelFolder};
+pub(crate) use method::Method;
+pub(crate) use name_weights::{NameWeight, NameWeights};
+pub(crate) use trained::{JointModel, Trained};

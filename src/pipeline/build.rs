@@ -1,79 +1,129 @@
 //! The stages that make the model: `dictionary`, `negatives` and `train`.
 
-use std::sync::Arc;
-
-use super::{Context, Plan, Report, Stage, training};
-use crate::annotate::Model;
-use crate::dictionary::{self, Dictionary, Lexicon};
+use super::plan::Plan;
+use super::recipe::{Recipe, dictionary_fingerprint};
+use super::{Context, training};
+use crate::error::Error;
 use crate::error::Result;
-use crate::model::Encoder;
-use crate::progress::note;
-use crate::store::{Fingerprint, atomic};
-use crate::train::{few_shot, negatives, sample};
+use crate::model::{Method, ModelFolder};
+use crate::nn::Encoder;
+use crate::output::{Output, RunReport, Stage, write_views};
+use crate::store::{ChangeWatch, Fingerprint, atomic, table};
+use crate::train::{negatives, sample};
+use crate::{dictionary, progress};
 
-/// Runs the stale stages up to `until`, and returns the plan for what is left.
-pub(super) fn model(context: &Context, mut plan: Plan, until: Stage, report: &mut Report) -> Result<Plan> {
-    let is_due = |plan: &Plan, stage| stage <= until && plan.stale.contains_key(&stage);
-    if is_due(&plan, Stage::Dictionary) {
-        report.timed(Stage::Dictionary, |_| read_dictionary(context, &plan))?;
+/// Runs the stale stages up to `until`, and installs the model.
+pub(super) fn model(context: &Context, plan: &Plan, until: Stage, report: &mut RunReport) -> Result<()> {
+    let is_due = |stage| stage <= until && plan.stale.contains_key(&stage);
+    let (output, file) = (&context.output, &context.pipeline.file);
+    for other in output.other_model_users(file).iter().filter(|_| is_due(Stage::Train) && !context.is_experiment) {
+        progress::warn(format_args!(
+            "this run replaces the model that {} uses in {}. Give each pipeline an `output` of its own, \
+             or they will annotate over each other",
+            other.display(),
+            output.root.display()
+        ));
     }
-    if is_due(&plan, Stage::Negatives) && plan.needs_sample {
-        report.timed(Stage::Negatives, |_| draw_sample(context, &plan))?;
-        // A corpus that has only moved gives the same text, and then the model still holds.
-        plan = Plan::new(context, until, None, plan.files.prunes)?;
+    if is_due(Stage::Dictionary) {
+        report.timed(Stage::Dictionary, |_| read_dictionary(context, plan))?;
     }
-    if let Some((fingerprint, _)) = plan.syngen.as_ref().filter(|_| is_due(&plan, Stage::Negatives)) {
+    let finished = match (&plan.recipe, &plan.model) {
+        (Some(recipe), None) if is_due(Stage::Negatives) || is_due(Stage::Train) => {
+            train(context, recipe, until, report)?
+        }
+        (_, model) => model.clone(),
+    };
+    let Some(finished) = finished.filter(|_| until >= Stage::Train) else { return Ok(()) };
+    // An upgrade takes effect only now. If its training fails or is stopped, the folder goes on as it was.
+    if context.pipeline.is_upgrading() && !context.is_experiment {
+        write_views(output, true)?;
+        context.pipeline.record.save(output)?;
+        report.format_version = output.format;
+    }
+    if plan.recipe.is_some() {
+        if finished.path != output.model() {
+            output.install_model(&finished)?;
+        }
+        output.add_model_user(file)?;
+    }
+    Ok(())
+}
+
+/// The finished model, which is not installed yet. `None` if `until` comes before it.
+fn train(context: &Context, recipe: &Recipe, until: Stage, report: &mut RunReport) -> Result<Option<ModelFolder>> {
+    let is_learning = recipe.card.method != Method::Dictionary;
+    let _announcement = is_learning.then(|| context.output.announce_training()).transpose()?;
+    if recipe.needs_sample {
+        report.timed(Stage::Negatives, |_| draw_sample(context, recipe))?;
+    }
+    // Only now is the training text known. A corpus that has merely moved gives the same, and the model still holds.
+    let Plan { recipe: drawn, model, stale, .. } = context.plan(Stage::Train)?;
+    let Some(drawn) = drawn.filter(|_| model.is_none()) else { return Ok(model) };
+    if drawn.dictionary != recipe.dictionary {
+        return Err(dictionary_changed());
+    }
+    if let Some((fingerprint, _)) = drawn.syngen.as_ref().filter(|_| stale.contains_key(&Stage::Negatives)) {
         report.timed(Stage::Negatives, |_| draw_negatives(context, fingerprint))?;
     }
-    if is_due(&plan, Stage::Train) {
-        report.timed(Stage::Train, |report| training::train(context, &plan, report))?;
-        plan.stale.remove(&Stage::Train);
-    }
-    Ok(plan)
+    (until >= Stage::Train)
+        .then(|| report.timed(Stage::Train, |report| training::train(context, &drawn, report)))
+        .transpose()
 }
 
-fn read_dictionary(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Result<()> {
-    if let Some(folder) = &pipeline.model.from {
-        return atomic::copy(&folder.join(Model::CONCEPTS), &output.concepts());
-    }
+fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
+    let Context { pipeline, output, .. } = context;
+    let Some(recipe) = &plan.recipe else {
+        let borrowed = plan.model.as_ref().expect("without a recipe the model is borrowed");
+        return borrowed.verify_essentials().and_then(|()| atomic::copy(&borrowed.concepts(), &output.concepts()));
+    };
+    let files = pipeline.dictionaries().map(dictionary::files).collect::<Result<Vec<_>>>()?;
+    let watch = ChangeWatch::start(files.concat());
     let dictionary = dictionary::read(&pipeline.entities)?;
-    let (names, concepts) = (dictionary.name_count(), dictionary.concepts().len());
-    note(format_args!("dictionary: {names} names of {concepts} concepts ({})", dictionary.entity_types.join(", ")));
-    dictionary.save(&output.concepts(), &plan.dictionary)
-}
-
-/// The names that the model gets.
-pub(super) fn model_dictionary(Context { pipeline, output, .. }: &Context) -> Result<Dictionary> {
-    Ok(few_shot(Dictionary::load(&output.concepts())?, &pipeline.train))
-}
-
-/// The same with their indexes, which are built once for all stages.
-pub(super) fn lexicon<'a>(context: &'a Context) -> Result<&'a Arc<Lexicon>> {
-    match context.lexicon.get() {
-        Some(lexicon) => Ok(lexicon),
-        None => model_dictionary(context).map(|names| context.lexicon.get_or_init(|| Arc::new(Lexicon::new(names)))),
+    // Names that a slow copy had not delivered yet would be missing for good.
+    watch.finish()?;
+    if dictionary_fingerprint(context)? != recipe.dictionary {
+        return Err(dictionary_changed());
     }
+    let (names, concepts) = (dictionary.name_count(), dictionary.concepts().len());
+    progress::note(format_args!(
+        "dictionary: {names} names of {concepts} concepts ({})",
+        dictionary.entity_types.join(", ")
+    ));
+    dictionary.save(&output.concepts(), &plan.concepts)
 }
 
-fn draw_sample(Context { pipeline, output, .. }: &Context, plan: &Plan) -> Result<()> {
-    let train = &pipeline.train;
-    let files = pipeline.training_corpus().files()?;
+fn dictionary_changed() -> Error {
+    Error::Failed("a dictionary changed after the run had begun: run again once it is complete".into())
+}
+
+fn draw_sample(context: &Context, recipe: &Recipe) -> Result<()> {
+    let Context { pipeline, output, sibling, .. } = context;
+    let drawing = recipe.card.sample_recipe.as_ref().expect("a method that needs a sample says how to draw it");
+    // With the same text, an experiment differs from the pipeline's own model only in its settings.
+    if sample::fingerprint(&sibling.sample(), drawing).is_some() {
+        return atomic::copy(&sibling.sample(), &output.sample());
+    }
+    let (corpus, train) = (pipeline.training_corpus(), &pipeline.train);
     // A bad file of the corpus itself makes the run fail later, when it is annotated.
-    let texts =
-        sample::draw(&files, &pipeline.training_corpus().columns, train.documents, train.seed, train.corpus.is_none())?;
-    sample::save(&output.sample(), &texts, plan.card.sample_recipe.as_ref().expect("a method that trains has a recipe"))
+    let texts = sample::draw(&corpus.files()?, &corpus.columns, train.documents, train.seed, train.corpus.is_none())?;
+    sample::save(&output.sample(), &texts, drawing)
 }
 
 fn draw_negatives(context: &Context, fingerprint: &Fingerprint) -> Result<()> {
-    let Context { pipeline, output, .. } = context;
+    let Context { pipeline, output, sibling, .. } = context;
+    let origin = |output: &Output| output.work(training::FILTER_ENCODER);
+    if table::fingerprint(&sibling.negatives(), "negatives").as_ref() == Some(fingerprint) && origin(sibling).exists() {
+        return atomic::copy(&origin(sibling), &origin(output))
+            .and_then(|()| atomic::copy(&sibling.negatives(), &output.negatives()));
+    }
     let filter = &pipeline.train.negatives.filter;
     let source = filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
     let mut encoder = filter.enabled.then(|| Encoder::pretrained(source, context.devices()?)).transpose()?;
-    encoder.iter_mut().for_each(Encoder::coarsen);
+    encoder.iter_mut().for_each(Encoder::allow_bfloat16);
     let texts = sample::load(&output.sample())?;
-    let drawn = negatives::draw(&texts, lexicon(context)?, encoder.as_ref(), &pipeline.train)?;
+    let drawn = negatives::draw(&texts, context.lexicon()?, encoder.as_ref(), &pipeline.train)?;
     let kept = drawn.iter().filter(|negative| negative.kept).count();
-    note(format_args!("negatives: kept {kept} of {} spans from {} documents", drawn.len(), texts.len()));
-    atomic::write_json(&output.work(training::FILTER_ORIGIN), &encoder.as_ref().and_then(Encoder::origin))?;
+    progress::note(format_args!("negatives: kept {kept} of {} spans from {} documents", drawn.len(), texts.len()));
+    atomic::write_json(&origin(output), &encoder.as_ref().and_then(Encoder::origin))?;
     negatives::save(&output.negatives(), &drawn, fingerprint)
 }

@@ -1,71 +1,77 @@
-//! What `tag`, `report` and `export` need from a pipeline. None takes the lock, unless it has to build a model.
+//! What `tag`, `report`, `export` and the library need from a pipeline. None of them replaces a model or a shard.
 
 use std::path::Path;
 
-use super::{Context, RunRequest, Stage};
-use crate::annotate::{Card, Lists, Method};
-use crate::error::{Error, Result};
+use super::Context;
+use crate::annotate::{Annotator, Lists};
+use crate::error::Error;
+use crate::error::Result;
 use crate::eval::Evaluation;
 use crate::export::{self, Format};
-use crate::model::Devices;
+use crate::model::{Method, Model, ModelFolder};
+use crate::nn::Devices;
+use crate::output::{CurrentRows, Stage};
 use crate::progress;
 use crate::report::{self, Tally};
-use crate::tagger::Tagger;
-use crate::updates::Current;
+use crate::store::arrays::Loading;
+use crate::store::destination;
 
 impl Context<'_> {
-    /// The model that is there, and the method to use it with.
-    fn present_method(&self) -> Result<Method> {
-        let card = Card::load(&self.model_folder())?;
-        Ok(if self.pipeline.model.method == Method::Dictionary { Method::Dictionary } else { card.method })
+    /// The model that made the shards, whether or not it is stale.
+    fn present_model(&self) -> Result<ModelFolder> {
+        ModelFolder::open(self.pipeline.model.from.as_ref().unwrap_or(&self.output.model()))
     }
 
-    /// A `dictionary` model takes a moment, and is built if need be. No network is ever trained.
-    pub fn tagger(&self) -> Result<Tagger> {
-        let has_model = self.model_folder().exists();
-        match self.plan(Stage::Train).map(|plan| plan.stale.get(&Stage::Train).cloned()) {
-            Ok(None) => {}
-            Ok(Some(_))
-                if self.pipeline.model.method == Method::Dictionary
-                    && (!has_model || Card::load(&self.model_folder())?.method == Method::Dictionary) =>
-            {
-                self.run(&RunRequest::until(Stage::Train))?;
+    /// An annotator for texts outside the corpus. A `dictionary` model takes a moment, and is built if need be.
+    /// No network is ever trained: a stale one is used with a warning.
+    pub fn standalone_annotator(&self) -> Result<Annotator> {
+        let Context { pipeline, .. } = self;
+        self.warn_of_unused_dictionaries();
+        let folder = match (self.plan(Stage::Train), self.present_model()) {
+            (Ok(plan), _) if plan.model.is_some() || pipeline.model.method == Method::Dictionary => {
+                self.wanted_model(plan)?
             }
-            Ok(Some(reason)) if has_model => {
-                progress::warn(format_args!("the model is stale ({reason}); `run` trains it again"))
+            (Ok(plan), Ok(present)) => {
+                progress::warn(format_args!(
+                    "the model is stale ({}); `run` trains it again",
+                    plan.stale[&Stage::Train]
+                ));
+                present
             }
-            Ok(Some(_)) => {
+            (Ok(_), Err(_)) => {
                 let remedy = "train it with `run --until train`, or add `--set model.method=dictionary`";
                 return Err(Error::Failed(format!("there is no model yet: {remedy}")));
             }
-            Err(error) if has_model => progress::warn(format_args!("the model may be stale: {error}")),
-            Err(error) => return Err(error),
-        }
-        let (lists, method) = (Lists::read(&self.pipeline.entities)?, self.present_method()?);
+            (Err(error), Ok(present)) => {
+                progress::warn(format_args!("the model may be stale: {error}"));
+                present
+            }
+            (Err(error), Err(_)) => return Err(error),
+        };
+        let method = pipeline.method_for(&folder.card);
         // Starting a GPU takes longer than the CPU needs for a text.
-        let devices = if self.pipeline.device.is_auto() { Devices::default() } else { self.devices_for(method)? };
-        Tagger::new(&self.model_folder(), method, self.pipeline.annotate.clone(), lists, &devices)
+        let uses_cpu = pipeline.device.is_auto() || method == Method::Dictionary;
+        let devices = if uses_cpu { Devices::default() } else { self.devices()?.clone() };
+        self.annotator(&folder.load(method, &devices, Loading::MapIfLarge)?, &Lists::read(&pipeline.entities)?)
     }
 
     pub fn report_page(&self, accuracy: &[Evaluation]) -> Result<String> {
-        let current = Current::open(&self.output)?;
-        report::page(
-            &current,
-            &self.model_folder(),
-            self.present_method()?,
-            &self.load_model(Method::Dictionary)?.lexicon,
-            accuracy,
-        )
+        let (current, model) = (CurrentRows::open(&self.output)?, self.present_model()?);
+        report::page(&current, &model, self.pipeline.method_for(&model.card), &names_of(&model)?.lexicon, accuracy)
     }
 
     pub fn export(&self, format: Format, to: Option<&Path>) -> Result<()> {
-        let current = Current::open(&self.output)?;
+        let current = CurrentRows::open(&self.output)?;
         if format != Format::Synonyms {
             return export::documents(&current, format, to);
         }
-        let (tally, lexicon) = (Tally::of(&current)?, self.load_model(Method::Dictionary)?.lexicon);
-        export::with_target(to, |out| {
+        let (tally, lexicon) = (Tally::of(&current)?, names_of(&self.present_model()?)?.lexicon);
+        destination::write(to, |out| {
             Ok(report::synonyms::write(out, &tally, &lexicon, self.pipeline.annotate.link_threshold))
         })
     }
+}
+
+fn names_of(model: &ModelFolder) -> Result<Model> {
+    model.load(Method::Dictionary, &Devices::default(), Loading::MapIfLarge)
 }

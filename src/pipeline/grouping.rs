@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::corpus::{Columns, CorpusFile, Unit};
-use crate::store::{Fingerprint, Manifest};
-use crate::updates::Sequence;
+use crate::corpus::{Columns, CorpusFile, ShardInput};
+use crate::output::{Manifest, Sequence};
+use crate::store::Fingerprint;
 
 const SMALL_BYTES: u64 = 1 << 20;
 /// Up to this many small files get a shard each.
@@ -18,9 +18,9 @@ const GROUP_FILES: usize = 2000;
 const GROUP_BYTES: u64 = 32 << 20;
 
 /// `manifests` are all the entries in the output. A group whose files are all gone is left out.
-pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<Unit> {
+pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<ShardInput> {
     let columns = Arc::new(columns.clone());
-    let unit = |source: &str, files| Unit { source: source.to_owned(), files, columns: columns.clone() };
+    let unit = |source: &str, files| ShardInput { source: source.to_owned(), files, columns: columns.clone() };
     let is_small = |file: &CorpusFile| Sequence::of(&file.source).is_none() && file.bytes() < SMALL_BYTES;
     let are_many = corpus.iter().filter(|file| is_small(file)).nth(FEW_FILES).is_some();
     let owners: HashMap<_, _> = manifests

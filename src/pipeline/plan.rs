@@ -2,180 +2,111 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use super::Context;
 use super::files::Files;
-use crate::annotate::{Card, Lists, Method, Model};
-use crate::corpus::Columns;
-use crate::dictionary;
+use super::recipe::Recipe;
+use crate::annotate::Lists;
 use crate::error::Result;
-use crate::store::{Fingerprint, Part, table};
-use crate::train::sample;
-use crate::updates::Ledger;
+use crate::model::ModelFolder;
+use crate::output::{Ledger, Part, Stage};
+use crate::store::{Fingerprint, table};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Stage {
-    /// Bring the mirror up to date, and fetch dictionaries
-    Download,
-    /// Read the dictionaries into concepts.parquet
-    Dictionary,
-    /// Draw the training text, and sample and filter its spans
-    Negatives,
-    /// Write model/
-    Train,
-    /// Write the corpus's shards
-    Annotate,
-    /// Drop superseded documents from the shards
-    Compact,
-}
+/// What `run` and `status` say of a folder that an earlier release has made.
+pub(crate) const UPGRADE_NOTICE: &str = "upgrade: this folder keeps the format and defaults of an earlier release. \
+                                         `run --upgrade` retrains and re-annotates it with today's";
 
-impl std::fmt::Display for Stage {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
+/// The key in a table's footer that says which dictionaries it was read from.
 const DICTIONARY: &str = "dictionary";
 
 pub(crate) struct Plan {
     until: Stage,
     has_mirror: bool,
-    pub(super) method: Method,
-    pub(super) dictionary: Fingerprint,
-    /// The fingerprints of the negatives and the card of the SynGen model, if the method needs one.
-    pub(super) syngen: Option<(Fingerprint, Card)>,
-    /// The card of the joint model, if the method needs one.
-    pub(super) joint: Option<Card>,
-    /// The card that the model has, or will have.
-    pub(super) card: Card,
+    can_upgrade: bool,
+    /// `None` with `model.from`.
+    pub(super) recipe: Option<Recipe>,
+    /// The wanted model, if it exists. While `train` is stale, it is a kept one that is still to be installed.
+    pub(super) model: Option<ModelFolder>,
+    /// The fingerprint that `concepts.parquet` must have.
+    pub(super) concepts: Fingerprint,
+    /// The identity of the model, and the fingerprint of all else that decides the mentions.
+    pub(super) model_identity: Fingerprint,
+    pub(super) settings: Fingerprint,
     pub(super) lists: Lists,
-    /// Whether the training text must be drawn. If so, the fingerprints that depend on it are not final.
-    pub(super) needs_sample: bool,
     /// Why each stale stage but `annotate` is stale.
     pub(super) stale: BTreeMap<Stage, String>,
     pub(super) files: Files,
 }
 
+impl Context<'_> {
+    /// What a run would do. Nothing is written.
+    pub fn plan(&self, until: Stage) -> Result<Plan> {
+        Plan::new(self, until, None, false)
+    }
+}
+
 impl Plan {
     pub(super) fn new(context: &Context, until: Stage, part: Option<Part>, prunes: bool) -> Result<Self> {
-        let pipeline = context.pipeline;
+        let Context { pipeline, output, .. } = context;
         let corpus = if until >= Stage::Annotate { pipeline.corpus.files()? } else { Vec::new() };
-        let mut plan = match &pipeline.model.from {
+        let mut stale = BTreeMap::new();
+        let (recipe, model, concepts) = match &pipeline.model.from {
             Some(folder) => {
-                let card = Card::load(folder)?;
-                let method = if pipeline.model.method == Method::Dictionary { Method::Dictionary } else { card.method };
-                let dictionary = table::fingerprint(&folder.join(Model::CONCEPTS), DICTIONARY);
-                Self::with(until, method, dictionary.unwrap_or_else(|| card.fingerprint()), card)
+                let model = ModelFolder::open(folder)?;
+                let concepts = table::fingerprint(&model.concepts(), DICTIONARY).unwrap_or_else(|| model.card.recipe());
+                (None, Some(model), concepts)
             }
-            None => Self::for_training(context, until)?,
+            None => {
+                let recipe = Recipe::new(context)?;
+                let (model, concepts) = (find_model(context, &recipe, &mut stale)?, recipe.dictionary.clone());
+                (Some(recipe), model, pipeline.record.qualify(concepts))
+            }
         };
-        plan.has_mirror = pipeline.download.is_some();
-        plan.lists = Lists::read(&pipeline.entities)?;
-        let concepts = table::fingerprint(&context.output.concepts(), DICTIONARY);
-        if concepts.as_ref() != Some(&plan.dictionary) {
-            let reason = if concepts.is_some() { "its files or filters changed" } else { "not read yet" };
-            plan.stale.insert(Stage::Dictionary, reason.into());
-        }
+        match table::fingerprint(&output.concepts(), DICTIONARY) {
+            None => stale.insert(Stage::Dictionary, "not read yet".into()),
+            Some(stored) if stored == concepts => None,
+            Some(_) if pipeline.is_upgrading() => {
+                stale.insert(Stage::Dictionary, "the folder is being upgraded".into())
+            }
+            Some(_) => stale.insert(Stage::Dictionary, "its files or filters changed".into()),
+        };
         if pipeline.dictionaries().any(|source| source.is_awaited()) {
-            plan.stale.insert(Stage::Download, "a dictionary is not fetched yet".into());
+            stale.insert(Stage::Download, "a dictionary is not fetched yet".into());
         }
+        let lists = Lists::read(&pipeline.entities)?;
+        let method = model.as_ref().map_or(pipeline.model.method, |model| pipeline.method_for(&model.card));
+        let settings = pipeline.record.qualify(Fingerprint::of(&(method, &pipeline.annotate, &lists)));
+        // No shard can be from a model that is still to be trained.
+        let model_identity = model.as_ref().map_or(Fingerprint(String::new()), |model| model.card.identity());
+        let mut files = Files::default();
         if until >= Stage::Annotate {
-            plan.files =
-                Files::compare(context, corpus, [&plan.card.fingerprint(), &plan.settings(context)], part, prunes);
+            files = Files::compare(context, corpus, [&model_identity, &settings], part, prunes);
         }
         if until == Stage::Compact && part.is_none() {
-            let (ledger, shards) = (Ledger::load(&context.output)?, &plan.files.shards);
-            if !plan.files.work.is_empty()
-                || !ledger.is_settled(&context.output, &shards.manifests, shards.replacing_year)
+            let (ledger, shards) = (Ledger::load(output)?, &files.shards);
+            let is_migrating = shards.manifests.iter().any(|shard| shard.format_version < output.format);
+            if !files.work.is_empty()
+                || is_migrating
+                || !ledger.is_up_to_date(output, &shards.manifests, shards.replacing_year)
             {
-                plan.stale.insert(Stage::Compact, "shards change".into());
+                stale.insert(Stage::Compact, "shards change".into());
             } else if ledger.superseded > 0 {
-                plan.stale.insert(Stage::Compact, format!("{} superseded documents", ledger.superseded));
+                stale.insert(Stage::Compact, format!("{} superseded documents", ledger.superseded));
             }
         }
-        Ok(plan)
-    }
-
-    fn with(until: Stage, method: Method, dictionary: Fingerprint, card: Card) -> Self {
-        Self {
+        let (has_mirror, can_upgrade) = (pipeline.download.is_some(), pipeline.can_upgrade());
+        Ok(Self {
             until,
-            has_mirror: false,
-            method,
-            dictionary,
-            syngen: None,
-            joint: None,
-            card,
-            lists: Lists::default(),
-            needs_sample: false,
-            stale: BTreeMap::new(),
-            files: Files::default(),
-        }
-    }
-
-    fn for_training(context: &Context, until: Stage) -> Result<Self> {
-        let Context { pipeline, output, hashes, .. } = context;
-        let (method, train) = (pipeline.model.method, &pipeline.train);
-        let existing = Card::load(&output.model()).ok();
-        let dictionary = dictionary_fingerprint(context)?;
-        let mut parts = BTreeMap::from([(DICTIONARY, dictionary.clone())]);
-        if train.dictionary_fraction < 1.0 {
-            parts.insert("part of the dictionary", Fingerprint::of(&(train.dictionary_fraction, train.seed)));
-        }
-        let needs_syngen = method != Method::Dictionary && train.gold.is_empty();
-        // The paths as written, not the files that they match: a new file must not cause retraining.
-        let paths: Vec<_> = pipeline.training_corpus().paths.iter().map(|path| &path.written).collect();
-        let recipe = (needs_syngen || method == Method::Distilled).then(|| {
-            let (drawn, columns) = ((paths, train.documents, train.seed), &pipeline.training_corpus().columns);
-            if *columns == Columns::default() { Fingerprint::of(&drawn) } else { Fingerprint::of(&(drawn, columns)) }
-        });
-        let stored_text = recipe.as_ref().and_then(|recipe| sample::fingerprint(&output.sample(), recipe));
-        let trained_on = existing.as_ref().filter(|card| card.sample_recipe == recipe);
-        let text = stored_text.as_ref().or(trained_on.and_then(|card| card.made_from.get(Card::TRAINING_TEXT)));
-        let text = text.or(recipe.as_ref()).map(|text| (Card::TRAINING_TEXT, text.clone()));
-        let (mut syngen, mut joint) = (None, None);
-        if method != Method::Dictionary {
-            parts.insert("seed", Fingerprint::of(&train.seed));
-        }
-        if needs_syngen {
-            let filter = train.negatives.filter.encoder.as_ref().unwrap_or(&pipeline.model.encoder);
-            parts.extend(text.clone());
-            parts.insert("settings of the negatives", Fingerprint::of(&train.negatives));
-            parts.insert("filter's encoder", filter.fingerprint(hashes)?);
-            let negatives = Fingerprint::of(&parts);
-            parts.insert("encoder", pipeline.model.encoder.fingerprint(hashes)?);
-            parts.insert("SynGen settings", Fingerprint::of(&train.syngen));
-            syngen = Some((negatives, Card::new(Method::Syngen, &parts, recipe.clone())));
-        }
-        if matches!(method, Method::Joint | Method::Distilled) {
-            let gold = train.gold.iter().map(|file| hashes.of(file)).collect::<Result<Vec<_>>>()?;
-            parts.insert("gold labels", Fingerprint::of(&gold));
-            parts.insert("encoder", pipeline.model.encoder.fingerprint(hashes)?);
-            parts.insert("joint settings", Fingerprint::of(&train.joint));
-            joint = Some(Card::new(Method::Joint, &parts, recipe.clone()));
-        }
-        if method == Method::Distilled {
-            parts.extend(text);
-            parts.insert("distilled settings", Fingerprint::of(&train.distilled));
-        }
-        // Training reads the stored text too, not only the negatives.
-        let needs_sample = recipe.is_some() && stored_text.is_none();
-        let mut plan =
-            Self { syngen, joint, ..Self::with(until, method, dictionary, Card::new(method, &parts, recipe)) };
-        let Some(reason) = difference(existing.as_ref(), &plan.card) else { return Ok(plan) };
-        plan.needs_sample = needs_sample;
-        let negatives = table::fingerprint(&output.negatives(), "negatives");
-        if needs_sample || plan.syngen.as_ref().is_some_and(|(wanted, _)| negatives.as_ref() != Some(wanted)) {
-            plan.stale.insert(Stage::Negatives, reason.clone());
-        }
-        plan.stale.insert(Stage::Train, reason);
-        Ok(plan)
-    }
-
-    /// The fingerprint of all that decides the mentions, beside the model.
-    pub(super) fn settings(&self, context: &Context) -> Fingerprint {
-        Fingerprint::of(&(self.method, &context.pipeline.annotate, &self.lists))
+            has_mirror,
+            can_upgrade,
+            recipe,
+            model,
+            concepts,
+            model_identity,
+            settings,
+            lists,
+            stale,
+            files,
+        })
     }
 
     /// Whether the folder is all that the pipeline asks for.
@@ -190,12 +121,16 @@ impl Plan {
             .into_iter()
             .filter(|&stage| stage <= self.until)
         {
+            let has_negatives = self.recipe.as_ref().is_some_and(|recipe| recipe.syngen.is_some());
             match self.stale.get(&stage) {
+                Some(reason) if stage == Stage::Train && self.model.is_some() => {
+                    lines.push(format!("train: not needed ({reason})"))
+                }
                 Some(reason) => lines.push(format!("{stage}: to do ({reason})")),
                 None if stage == Stage::Download && self.has_mirror => {
                     lines.push("download: each run asks the server for new files".into())
                 }
-                None if stage == Stage::Download || stage == Stage::Negatives && self.syngen.is_none() => {}
+                None if stage == Stage::Download || stage == Stage::Negatives && !has_negatives => {}
                 None => lines.push(format!("{stage}: up to date")),
             }
         }
@@ -209,30 +144,27 @@ impl Plan {
             done => lines.push(format!("annotate: to do (files: {}; {done} up to date)", reasons.join(", "))),
         }
         lines.extend(self.stale.get(&Stage::Compact).map(|reason| format!("compact: to do ({reason})")));
+        lines.extend(self.can_upgrade.then(|| UPGRADE_NOTICE.to_owned()));
         lines
     }
 }
 
-fn dictionary_fingerprint(context: &Context) -> Result<Fingerprint> {
-    let mut parts = Vec::new();
-    for (entity_type, entity) in &context.pipeline.entities {
-        for source in &entity.dictionary {
-            let files = if source.is_awaited() { Vec::new() } else { dictionary::files(source)? };
-            let contents = files.iter().map(|file| context.hashes.of(file)).collect::<Result<Vec<_>>>()?;
-            parts.push((entity_type, source, contents));
-        }
+/// The model that the recipe describes, if there is one. Unless it is in `model/`, the stages that make it are stale.
+fn find_model(context: &Context, recipe: &Recipe, stale: &mut BTreeMap<Stage, String>) -> Result<Option<ModelFolder>> {
+    let is_wanted = |model: &ModelFolder| context.fulfils(&model.card, &recipe.card);
+    let present = context.output.find_model()?;
+    if present.as_ref().is_some_and(is_wanted) {
+        return Ok(present);
     }
-    Ok(Fingerprint::of(&parts))
-}
-
-/// Why the existing model is not the wanted one.
-fn difference(existing: Option<&Card>, wanted: &Card) -> Option<String> {
-    let Some(existing) = existing else { return Some("there is no model yet".into()) };
-    if existing.method != wanted.method {
-        return Some("the method changed".into());
+    if let Some(kept) = context.known_models().find(|model| is_wanted(model) && model.verify_essentials().is_ok()) {
+        stale.insert(Stage::Train, "a model that was kept for these settings is put in place".into());
+        return Ok(Some(kept));
     }
-    let changed =
-        wanted.made_from.iter().filter(|&(part, fingerprint)| existing.made_from.get(part) != Some(fingerprint));
-    let changed: Vec<_> = changed.map(|(part, _)| part.as_str()).collect();
-    (existing.made_from != wanted.made_from).then(|| format!("changed: {}", changed.join(", ")))
+    let reason = present.map_or("there is no model yet".into(), |present| recipe.difference(&present.card));
+    let negatives = table::fingerprint(&context.output.negatives(), "negatives");
+    if recipe.needs_sample || recipe.syngen.as_ref().is_some_and(|(wanted, _)| negatives.as_ref() != Some(wanted)) {
+        stale.insert(Stage::Negatives, reason.clone());
+    }
+    stale.insert(Stage::Train, reason);
+    Ok(None)
 }

@@ -3,22 +3,28 @@
 //! The reader gives each batch to the workers, and gives the writer, in the file's order, the
 //! channel that its result will come on. A stage that stops drops its channels, which stops the others.
 
+use std::collections::BTreeMap;
 use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::files::{Failure, Reason, Work};
-use super::shard::{Contents, OpenShard, Rows};
-use super::{Context, Plan, Report};
-use crate::annotate::{self, Annotator};
-use crate::corpus::{self, Document, Reader, Record};
+use super::Context;
+use super::files::{Reason, Work};
+use super::plan::Plan;
+use crate::annotate::Annotator;
+use crate::corpus::{Document, Reader, Record};
 use crate::error::{Error, Result, catch_panic};
+use crate::output::keys::{KeySet, RecordKey};
+use crate::output::{
+    AnnotatedBatch, Contents, Counts, Digest, Failure, Manifest, OpenShard, Provenance, RunReport, ShardTable,
+    shard_name,
+};
 use crate::parallel::on_one_core;
-use crate::progress::Bar;
+use crate::progress::{self, Bar};
 use crate::stop;
-use crate::store::keys::{Key, KeySet};
-use crate::store::{Counts, Digest, FORMAT_VERSION, Fingerprint, Manifest, Provenance, ShardTable, atomic, shard_name};
+use crate::store::{Fingerprint, atomic};
 use crate::timing::{self, Step};
+use crate::versions::Versions;
 
 /// Enough that the workers go on while the writer compresses a row group.
 const BATCHES_PER_WORKER: usize = 8;
@@ -28,13 +34,13 @@ const RECORD_BYTES: usize = 64;
 struct Job<'a> {
     documents: Vec<Document>,
     source: &'a str,
-    result: Sender<Result<Rows>>,
+    result: Sender<Result<AnnotatedBatch>>,
 }
 
 enum Message<'a> {
     Begin(Box<Manifest>),
     /// A batch's result to come, and how many bytes of the file it stands for.
-    Batch(Receiver<Result<Rows>>, u64),
+    Batch(Receiver<Result<AnnotatedBatch>>, u64),
     End(&'a str, Result<Contents>),
 }
 
@@ -54,10 +60,10 @@ impl Cores {
     }
 }
 
-pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &mut Report) -> Result<()> {
-    let model = context.load_model(plan.method)?;
-    let annotator = &Annotator::new(&model, plan.method, &context.pipeline.annotate, &plan.lists)?;
-    let workers = model.trained.devices().feeders();
+pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &mut RunReport) -> Result<()> {
+    let model = context.load_model(plan.model.as_ref().expect("annotation follows training"))?;
+    let annotator = &context.annotator(&model, &plan.lists)?;
+    let workers = model.trained.devices().worker_threads();
     let (take, give_back) = bounded(workers);
     let stream = Stream { context, plan, work, annotator, cores: Cores { take, give_back } };
     let (job_sender, jobs) = bounded(workers * BATCHES_PER_WORKER);
@@ -79,7 +85,7 @@ struct Stream<'a> {
     context: &'a Context<'a>,
     plan: &'a Plan,
     work: &'a [Work],
-    annotator: &'a Annotator<'a>,
+    annotator: &'a Annotator,
     cores: Cores,
 }
 
@@ -87,6 +93,10 @@ impl<'a> Stream<'a> {
     fn read(&self, jobs: &Sender<Job<'a>>, messages: &Sender<Message<'a>>) {
         for work in self.work {
             let outcome = catch_panic(|| self.read_file(work, jobs, messages));
+            if outcome.is_err() {
+                // The file may have changed without its size or time showing it.
+                work.file.files.iter().for_each(|file| self.context.hashes.forget(&file.path));
+            }
             if messages.send(Message::End(&work.file.source, outcome)).is_err() {
                 return;
             }
@@ -110,19 +120,21 @@ impl<'a> Stream<'a> {
     }
 
     fn open(&self, Work { file, reason, wanted }: &Work) -> Result<(Manifest, Box<dyn Reader>, Contents)> {
-        let (input, reader) = (file.fingerprint(&self.context.hashes)?, file.open()?);
+        let (input, reader) = file.open(&self.context.hashes)?;
+        progress::detail(format_args!("annotate: {} ({})", file.source, reason.text()));
         let wanted = match (reason, wanted) {
             (_, Some((keys, meant))) if *meant == input => Some(keys.clone()),
-            // What compaction has dropped would only be dropped again.
-            (Reason::Model | Reason::Settings, _) if reader.is_pubmed() => {
-                Some(KeySet::read(&self.context.output.shard(ShardTable::Documents, &shard_name(&file.source)))?)
+            // Records that compaction has dropped need no annotation, because it would drop them again.
+            (Reason::Upgrade | Reason::Model | Reason::Settings, _) if reader.is_pubmed() => {
+                self.present_keys(&file.source)
             }
             _ => None,
         };
         let fingerprints =
-            Provenance { input, model: self.plan.card.fingerprint(), settings: self.plan.settings(self.context) };
+            Provenance { input, model: self.plan.model_identity.clone(), settings: self.plan.settings.clone() };
         let manifest = Manifest {
-            format_version: FORMAT_VERSION,
+            format_version: self.context.output.format,
+            rules_version: Versions::CURRENT.rules,
             source: file.source.clone(),
             members: file.members(),
             is_pubmed: reader.is_pubmed(),
@@ -132,8 +144,16 @@ impl<'a> Stream<'a> {
             holds: Digest::default(),
             input_bytes: file.bytes(),
             seconds: 0.0,
+            checksums: BTreeMap::new(),
         };
         Ok((manifest, reader, Contents { wanted, source: file.source.as_str().into(), ..Contents::default() }))
+    }
+
+    /// The documents that a file's shard holds now. `None` if they cannot be read for certain.
+    fn present_keys(&self, source: &str) -> Option<KeySet> {
+        let (output, shard) = (&self.context.output, shard_name(source));
+        Manifest::load(output, &shard)?.verify_checksum(output, ShardTable::Documents).ok()?;
+        KeySet::read(&output.shard(ShardTable::Documents, &shard)).ok()
     }
 
     /// False at the end of the file.
@@ -149,7 +169,7 @@ impl<'a> Stream<'a> {
             match reader.next_record()? {
                 Some(Record::Document(document)) => {
                     let source = document.source.as_ref().unwrap_or(&contents.source).clone();
-                    let key = Key { id: document.id.clone(), version: document.version, source, deleted: false };
+                    let key = RecordKey { id: document.id.clone(), version: document.version, source, deleted: false };
                     if contents.is_wanted(&key) {
                         bytes += document.text.len();
                         documents.push(*document);
@@ -157,7 +177,7 @@ impl<'a> Stream<'a> {
                     contents.records.push(key);
                 }
                 Some(Record::Deletion { id, version }) => {
-                    contents.deletions.push(Key { id, version, source: contents.source.clone(), deleted: true })
+                    contents.deletions.push(RecordKey { id, version, source: contents.source.clone(), deleted: true })
                 }
                 Some(Record::Skipped(reason)) => *contents.skipped.entry(reason.to_owned()).or_default() += 1,
                 None => return Ok(false),
@@ -170,16 +190,8 @@ impl<'a> Stream<'a> {
         for Job { documents, source, result } in jobs {
             let rows = self.cores.compute(Step::Columns, move || {
                 let mentions = self.annotator.annotate(&documents);
-                Ok(Rows {
-                    documents: corpus::rows::documents(&documents, source),
-                    mentions: annotate::rows::mentions(
-                        &documents,
-                        &mentions,
-                        &self.annotator.model.lexicon.dictionary,
-                        source,
-                    ),
-                    counts: mentions.iter().map(Vec::len).collect(),
-                })
+                let dictionary = &self.annotator.model.lexicon.dictionary;
+                Ok(AnnotatedBatch::new(self.context.output.format, &documents, &mentions, dictionary, source))
             });
             // The writer is gone only if it has failed, and then it has the error to report.
             if result.send(rows).is_err() {
@@ -188,7 +200,7 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn write(&self, messages: Receiver<Message<'a>>, report: &mut Report) -> Result<()> {
+    fn write(&self, messages: Receiver<Message<'a>>, report: &mut RunReport) -> Result<()> {
         let bar = Bar::new("annotate", self.work.iter().map(|work| work.file.bytes()).sum());
         let (output, mut shard) = (&self.context.output, None);
         for message in messages {
@@ -204,7 +216,12 @@ impl<'a> Stream<'a> {
                 }
                 Message::End(source, Ok(contents)) => {
                     let shard = shard.take().expect("a file has begun");
-                    report.counts += &self.cores.compute(Step::Parquet, || shard.commit(contents))?;
+                    let counts = self.cores.compute(Step::Parquet, || shard.commit(contents))?;
+                    progress::detail(format_args!(
+                        "annotate: {source}: {} mentions in {} documents",
+                        counts.mentions, counts.documents
+                    ));
+                    report.counts += &counts;
                     report.files.annotated += 1;
                     atomic::remove(&output.failure(source))?;
                 }

@@ -2,165 +2,175 @@
 //! model's settings, or a run that was stopped, does not make them again.
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::build::{lexicon, model_dictionary};
-use super::{Context, Plan, Report};
-use crate::annotate::{Card, Method, Model, Trained};
-use crate::dictionary::Lexicon;
+use super::Context;
+use super::recipe::Recipe;
 use crate::error::Result;
-use crate::model::Encoder;
-use crate::progress::note;
+use crate::lexicon::Lexicon;
+use crate::model::{Card, HubModels, Method, Model, ModelFolder, Trained};
+use crate::nn::Encoder;
+use crate::output::{Output, RunReport};
+use crate::progress;
 use crate::store::{Fingerprint, atomic};
-use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, teach, weights};
+use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, weak_labels, weights};
+use crate::versions::Versions;
 
 const CHECKPOINTS: &str = "checkpoints";
 /// In `work/`, the hub model that filtered the present negatives.
-pub(super) const FILTER_ORIGIN: &str = "filter-encoder.json";
+pub(super) const FILTER_ENCODER: &str = "filter-encoder.json";
 
-pub(super) fn train(context: &Context, plan: &Plan, report: &mut Report) -> Result<()> {
+/// The new model is saved beside the present one, which stays in place.
+pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) -> Result<ModelFolder> {
     let (lexicon, gold) = match &context.pipeline.train.gold[..] {
-        files @ [_, ..] if plan.joint.is_some() => {
-            let (dictionary, labels) = gold::read(files, model_dictionary(context)?)?;
+        files @ [_, ..] if recipe.joint.is_some() => {
+            let (dictionary, labels) = gold::read(files, context.model_dictionary()?)?;
             (Arc::new(Lexicon::new(dictionary)), Some(labels))
         }
-        _ => (lexicon(context)?.clone(), None),
+        _ => (context.lexicon()?.clone(), None),
     };
-    let school = School { context, plan, lexicon, gold, sentences: OnceCell::new() };
-    let (model, summary) = school.train(&plan.card)?;
-    model.save(&context.output.model(), &school.with_origins(&plan.card, &model)?, summary.as_ref())?;
+    let trainer = Trainer { context, recipe, lexicon, gold, sentences: OnceCell::new() };
+    let (Training { model, summary, .. }, card) = trainer.train(&recipe.card)?;
+    let saved = model.save(&context.output.incoming_model(), &card, summary.as_ref())?;
+    // A look with the `dictionary` method must not cost a stopped training its progress.
+    if summary.is_some() {
+        atomic::remove(&context.output.work(CHECKPOINTS))?;
+    }
     report.training = summary;
-    atomic::remove(&context.output.work(CHECKPOINTS))
+    Ok(saved)
 }
 
-type Outcome = Result<(Model, Option<Summary>)>;
+/// A model that has just been trained.
+struct Training {
+    model: Model,
+    summary: Option<Summary>,
+    hub_models: HubModels,
+}
 
-struct School<'a> {
+struct Trainer<'a> {
     context: &'a Context<'a>,
-    plan: &'a Plan,
+    recipe: &'a Recipe,
     lexicon: Arc<Lexicon>,
-    gold: Option<gold::Supervision>,
+    gold: Option<gold::GoldLabels>,
     sentences: OnceCell<Vec<Example>>,
 }
 
-impl School<'_> {
-    fn train(&self, card: &Card) -> Outcome {
-        let checkpoint = self.context.output.work(CHECKPOINTS).join(format!("{}.safetensors", card.fingerprint().0));
-        let (model, summary) = match card.method {
-            Method::Dictionary => return Ok((Model::new(&self.lexicon, Trained::Nothing), None)),
-            Method::Syngen => self.syngen(checkpoint)?,
-            Method::Joint => self.joint(checkpoint)?,
-            Method::Distilled => self.distilled(checkpoint)?,
+impl Trainer<'_> {
+    /// Also returns the card with the hub models that were used.
+    fn train(&self, card: &Card) -> Result<(Training, Card)> {
+        let checkpoint = self.checkpoint(card);
+        let training = match card.method {
+            Method::Dictionary => self.finished(Trained::Nothing, None),
+            Method::Syngen => self.syngen(&checkpoint)?,
+            Method::Joint => self.joint(&checkpoint)?,
+            Method::Distilled => self.distilled(&checkpoint)?,
         };
-        note(format_args!("{}: {summary}", card.method.name()));
-        Ok((model, Some(summary)))
+        training.summary.iter().for_each(|summary| progress::note(format_args!("{}: {summary}", card.method.name())));
+        let mut card = card.clone();
+        card.hub_models = training.hub_models.clone();
+        Ok((training, card))
     }
 
-    fn syngen(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
+    /// A checkpoint of another version of the networks has another name, and so is never resumed.
+    fn checkpoint(&self, card: &Card) -> PathBuf {
+        let name = match card.versions.networks() {
+            networks if networks == Versions::of_format_1().networks() => card.recipe(),
+            networks => Fingerprint::of(&(card.recipe(), networks)),
+        };
+        self.context.output.work(CHECKPOINTS).join(format!("{}.safetensors", name.0))
+    }
+
+    fn finished(&self, trained: Trained, summary: Option<Summary>) -> Training {
+        let filter =
+            self.recipe.syngen.as_ref().and_then(|_| atomic::read_json(&self.context.output.work(FILTER_ENCODER)).ok());
+        let hub_models =
+            HubModels { encoder: trained.encoder().and_then(Encoder::origin).cloned(), filter_encoder: filter };
+        Training { model: Model::new(&self.lexicon, trained), summary, hub_models }
+    }
+
+    fn syngen(&self, checkpoint: &Path) -> Result<Training> {
         let Context { pipeline, output, .. } = self.context;
         let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
         let encoder = Encoder::pretrained(&pipeline.model.encoder, self.context.devices()?)?;
         let (classifier, summary) =
-            syngen::train(encoder, &self.lexicon, &texts, negatives, &pipeline.train, &checkpoint)?;
-        Ok((Model::new(&self.lexicon, Trained::Syngen(classifier)), summary))
+            syngen::train(encoder, &self.lexicon, &texts, negatives, &pipeline.train, checkpoint)?;
+        Ok(self.finished(Trained::Syngen(classifier), Some(summary)))
     }
 
-    fn joint(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
-        let (pipeline, train) = (self.context.pipeline, &self.context.pipeline.train);
-        if let Some(gold::Supervision { examples, ids }) = &self.gold {
-            let encoder = Encoder::pretrained(&pipeline.model.encoder, self.context.devices()?)?;
-            let (mut joint, summary) = joint::train(encoder, &self.lexicon, examples, train, &checkpoint)?;
-            joint.card.gold_ids = Some(ids.clone());
-            return Ok((Model::new(&self.lexicon, Trained::Joint(joint)), summary));
+    fn joint(&self, checkpoint: &Path) -> Result<Training> {
+        let (pipeline, devices) = (self.context.pipeline, self.context.devices()?);
+        let train = &pipeline.train;
+        if let Some(gold::GoldLabels { examples, ids }) = &self.gold {
+            let encoder = Encoder::pretrained(&pipeline.model.encoder, devices)?;
+            let (mut joint, summary) = joint::train(encoder, &self.lexicon, examples, train, checkpoint)?;
+            joint.concepts.gold_ids = Some(ids.clone());
+            return Ok(self.finished(Trained::Joint(joint), Some(summary)));
         }
-        let (_, card) = self.plan.syngen.as_ref().expect("without gold there is a SynGen teacher");
-        let (teacher, folder) = self.teacher(card)?;
-        let mut examples = self.labels(card, train.joint.sentences, || {
-            let mut examples = teach::choose(self.sentences()?, train.joint.sentences);
-            teach::doubt(&mut examples, &teacher).map(|()| examples)
+        let teacher = self.teacher(&self.recipe.syngen.as_ref().expect("without gold there is a SynGen teacher").1)?;
+        let mut examples = self.labels(&teacher, train.joint.sentences, |teacher| {
+            let mut examples = weak_labels::choose(self.sentences()?, train.joint.sentences);
+            weak_labels::mark_plausible_spans(&mut examples, teacher).map(|()| examples)
         })?;
-        // It holds memory on the device.
-        drop(teacher);
-        teach::settle(&mut examples);
-        let (joint, summary) = joint::train(
-            Encoder::of_model(&folder, self.context.devices()?)?,
-            &self.lexicon,
-            &examples,
-            train,
-            &checkpoint,
-        )?;
-        let mut model = Model::new(&self.lexicon, Trained::Joint(joint));
-        model.trained.coarsen();
-        model.weights = weights::learn(self.sentences()?, &model)?;
-        Ok((model, summary))
+        weak_labels::assign_labels(&mut examples);
+        let encoder = Encoder::of_model(&teacher.path, devices)?;
+        let (mut joint, summary) = joint::train(encoder, &self.lexicon, &examples, train, checkpoint)?;
+        joint.network.encoder.allow_bfloat16();
+        let mut training = self.finished(Trained::Joint(joint), Some(summary));
+        training.model.weights = Arc::new(weights::learn(self.sentences()?, &training.model)?);
+        Ok(training)
     }
 
-    fn distilled(&self, checkpoint: PathBuf) -> Result<(Model, Summary)> {
-        let (train, card) = (&self.context.pipeline.train, self.plan.joint.as_ref().expect("it has a teacher"));
-        let (teacher, folder) = self.teacher(card)?;
+    fn distilled(&self, checkpoint: &Path) -> Result<Training> {
+        let train = &self.context.pipeline.train;
+        let teacher = self.teacher(self.recipe.joint.as_ref().expect("it has a teacher"))?;
         let count = train.distilled.sentences;
-        let examples = self.labels(card, count, || distil::label(self.sentences()?, count, &teacher))?;
-        let Model { weights, trained, .. } = teacher;
-        drop(trained);
-        let (student, summary) = distil::train(
-            &Encoder::of_model(&folder, self.context.devices()?)?,
-            &self.lexicon,
-            &examples,
-            train,
-            &checkpoint,
-        )?;
-        let mut model = Model::new(&self.lexicon, Trained::Distilled(student));
-        model.weights = weights;
-        Ok((model, summary))
+        let examples = self.labels(&teacher, count, |teacher| distil::label(self.sentences()?, count, teacher))?;
+        let encoder = Encoder::of_model(&teacher.path, self.context.devices()?)?;
+        let (student, summary) = distil::train(&encoder, &self.lexicon, &examples, train, checkpoint)?;
+        let model = Model {
+            weights: Arc::new(teacher.name_weights()?),
+            ..Model::new(&self.lexicon, Trained::Distilled(student))
+        };
+        Ok(Training { model, summary: Some(summary), hub_models: teacher.card.hub_models })
     }
 
-    /// The model with this card, and its folder. It is trained only if it is neither in `work/` nor the present model.
-    fn teacher(&self, card: &Card) -> Result<(Model, PathBuf)> {
-        let (output, devices) = (&self.context.output, self.context.devices()?);
+    /// The model that `card` describes. It is trained only if no undamaged one is there.
+    fn teacher(&self, card: &Card) -> Result<ModelFolder> {
+        let Context { output, sibling, .. } = self.context;
         let folder = output.work(card.method.name());
-        let holds_it =
-            |folder: &PathBuf| Card::load(folder).is_ok_and(|stored| stored.fingerprint() == card.fingerprint());
-        if !holds_it(&folder) {
-            let (teacher, summary) = match output.model() {
-                present if holds_it(&present) => {
-                    (Model::with_lexicon(&present, card.method, &self.lexicon, devices)?, None)
-                }
-                _ => self.train(card)?,
-            };
-            self.with_origins(card, &teacher)?.save(&folder, |folder| teacher.save_learnt(folder, summary.as_ref()))?;
+        let teachers = [&folder, &sibling.work(card.method.name())].map(|folder| ModelFolder::open(folder).ok());
+        let mut known = teachers.into_iter().flatten().chain(self.context.known_models());
+        match known.find(|model| self.context.fulfils(&model.card, card) && model.verify_essentials().is_ok()) {
+            Some(teacher) if teacher.path == folder => Ok(teacher),
+            // Another command may replace it while it is needed.
+            Some(elsewhere) => elsewhere.copy_to(&folder),
+            None => {
+                let (Training { model, summary, .. }, card) = self.train(card)?;
+                model.save_as_teacher(&folder, &card, summary.as_ref())
+            }
         }
-        let mut teacher = Model::with_lexicon(&folder, card.method, &self.lexicon, devices)?;
-        teacher.trained.coarsen();
-        Ok((teacher, folder))
     }
 
-    /// The card, with the hub models that `model` came from.
-    fn with_origins(&self, card: &Card, model: &Model) -> Result<Card> {
-        let (output, mut card) = (&self.context.output, card.clone());
-        if card.method == Method::Distilled {
-            card.origins = Card::load(&output.work(Method::Joint.name()))?.origins;
-        } else if let Some(encoder) = model.trained.encoder() {
-            let filter = self.plan.syngen.as_ref().and_then(|_| atomic::read_json(&output.work(FILTER_ORIGIN)).ok());
-            (card.origins.encoder, card.origins.filter_encoder) = (encoder.origin().cloned(), filter);
-        }
-        Ok(card)
-    }
-
-    /// What `make` gives, or gave before for this teacher, text and count.
+    /// What `label` gives with this teacher, or gave before for the same teacher, text and count.
     fn labels(
         &self,
-        teacher: &Card,
+        teacher: &ModelFolder,
         count: usize,
-        make: impl FnOnce() -> Result<Vec<Example>>,
+        label: impl FnOnce(&Model) -> Result<Vec<Example>>,
     ) -> Result<Vec<Example>> {
-        let path = self.context.output.work(&format!("{}-labels.json", teacher.method.name()));
+        let Context { output, sibling, .. } = self.context;
+        let name = format!("{}-labels.json", teacher.card.method.name());
         let wanted =
-            Fingerprint::of(&(teacher.fingerprint(), self.plan.card.made_from.get(Card::TRAINING_TEXT), count));
-        match atomic::read_json::<(Fingerprint, Vec<Example>)>(&path) {
-            Ok((stored, examples)) if stored == wanted => Ok(examples),
-            _ => make().and_then(|examples| atomic::write_json(&path, &(&wanted, &examples)).map(|()| examples)),
+            Fingerprint::of(&(teacher.card.identity(), self.recipe.card.made_from.get(Card::TRAINING_TEXT), count));
+        let stored = |output: &Output| atomic::read_json::<(Fingerprint, Vec<Example>)>(&output.work(&name)).ok();
+        if let Some((_, examples)) =
+            [output, sibling].into_iter().filter_map(stored).find(|(made_from, _)| *made_from == wanted)
+        {
+            return Ok(examples);
         }
+        let examples = label(&teacher.load_as_teacher(&self.lexicon, self.context.devices()?)?)?;
+        atomic::write_json(&output.work(&name), &(&wanted, &examples)).map(|()| examples)
     }
 
     fn sentences(&self) -> Result<&[Example]> {
@@ -169,7 +179,7 @@ impl School<'_> {
         }
         let (texts, names) =
             (sample::load(&self.context.output.sample())?, Model::new(&self.lexicon, Trained::Nothing));
-        let sentences = teach::matched_sentences(&texts, &names, self.context.pipeline.train.seed)?;
+        let sentences = weak_labels::matched_sentences(&texts, &names, self.context.pipeline.train.seed)?;
         Ok(self.sentences.get_or_init(|| sentences))
     }
 }

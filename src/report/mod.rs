@@ -1,22 +1,21 @@
 //! One HTML page about finished output. It has no script, and loads nothing.
 
+pub(crate) mod prometheus;
 mod samples;
 pub(crate) mod synonyms;
 mod tally;
-
-use std::path::Path;
 
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
 use serde_json::{Value, json};
 pub(crate) use tally::Tally;
 
-use crate::annotate::Method;
-use crate::dictionary::Lexicon;
 use crate::error::{Error, Result};
 use crate::eval::Evaluation;
+use crate::lexicon::Lexicon;
+use crate::model::{Method, ModelFolder};
+use crate::output::CurrentRows;
 use crate::store::atomic;
-use crate::updates::Current;
 
 const LISTED_CONCEPTS: usize = 15;
 const LISTED_SYNONYMS: usize = 25;
@@ -43,8 +42,8 @@ fn grouped(number: f64) -> String {
 }
 
 pub(crate) fn page(
-    current: &Current,
-    model: &Path,
+    current: &CurrentRows,
+    model: &ModelFolder,
     method: Method,
     lexicon: &Lexicon,
     accuracy: &[Evaluation],
@@ -74,7 +73,7 @@ pub(crate) fn page(
             "scores": chart(by_score.map(|(at, &count)| (format!("{}–{}", bin(at), bin(at + 1)), count as f64)), grouped),
         })
     };
-    let training: Value = atomic::read_json(&model.join("training.json")).unwrap_or_default();
+    let training: Value = atomic::read_json(&model.training_summary()).unwrap_or_default();
     let points = training["curve"].as_array().into_iter().flatten().filter(|_| method != Method::Dictionary);
     let points = points.map(|point| (format!("step {}", point["step"]), point["loss"].as_f64().unwrap_or(0.0)));
     let context = json!({

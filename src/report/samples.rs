@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::store::rows::{DocumentRow, Mention};
-use crate::updates::Current;
+use crate::output::{CurrentRows, DocumentRow, Mention};
 
 const SAMPLES: usize = 8;
 /// The best are chosen among the first so many documents of a few shards.
@@ -31,7 +30,7 @@ struct Piece {
 }
 
 /// From shards spread over the output, those with the most kinds of mention.
-pub(super) fn draw(current: &Current) -> Result<Vec<Sample>> {
+pub(super) fn draw(current: &CurrentRows) -> Result<Vec<Sample>> {
     let shards: Vec<_> = current.shards.iter().step_by(current.shards.len().div_ceil(SAMPLES)).collect();
     let mut samples = Vec::new();
     for shard in &shards {

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::tally::{Tally, ranked};
-use crate::dictionary::Lexicon;
+use super::Tally;
+use super::tally::ranked;
 use crate::export::cells;
+use crate::lexicon::Lexicon;
 
 #[derive(Serialize)]
 pub(super) struct Synonym<'a> {
@@ -28,10 +29,10 @@ pub(super) fn of_type<'a>(
     let spellings = tally.types.get(type_name).map(|tally| ranked(&tally.spellings)).unwrap_or_default();
     spellings.into_iter().filter_map(move |(_, name, count)| {
         let entity_type = entity_type.filter(|&entity_type| lexicon.matcher.lookup(name, entity_type).is_none())?;
-        let link = lexicon.linkers[entity_type].best(name);
+        let link = lexicon.trigrams[entity_type].best(name);
         let concept = link.map(|link| lexicon.dictionary.concept(link.concept));
         let (concept_id, concept_name) = concept.map_or(("", ""), |concept| (concept.id(), concept.preferred_name()));
-        Some(Synonym { name, count, concept_id, concept_name, similarity: link.map_or(0.0, |link| link.score) })
+        Some(Synonym { name, count, concept_id, concept_name, similarity: link.map_or(0.0, |link| link.similarity) })
     })
 }
 

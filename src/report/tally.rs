@@ -7,9 +7,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::output::{CurrentRows, Mention};
 use crate::progress::Bar;
-use crate::store::rows::Mention;
-use crate::updates::Current;
 
 pub(super) const SCORE_BINS: usize = 20;
 /// When a type has more distinct spellings than this, the rarer half is forgotten.
@@ -90,7 +89,7 @@ impl TypeTally {
 }
 
 impl Tally {
-    pub fn of(current: &Current) -> Result<Self> {
+    pub fn of(current: &CurrentRows) -> Result<Self> {
         let (bar, mut all) = (Bar::new("count", current.shards.len() as u64), Self::default());
         for shards in current.shards.chunks(rayon::current_num_threads()) {
             for part in shards.par_iter().map(|shard| Self::of_shard(current, shard)).collect::<Result<Vec<_>>>()? {
@@ -105,7 +104,7 @@ impl Tally {
         Ok(all)
     }
 
-    fn of_shard(current: &Current, shard: &str) -> Result<Self> {
+    fn of_shard(current: &CurrentRows, shard: &str) -> Result<Self> {
         let mut tally = Self::default();
         current.visit(shard, false, |document, mentions| {
             let year = document.year();

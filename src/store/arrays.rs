@@ -1,13 +1,15 @@
-//! Named arrays of numbers in one safetensors file, which is memory-mapped and so opens at once at any size.
+//! Named arrays of numbers in one safetensors file. They are used where they lie, with no decoding.
 
 use std::cmp::Reverse;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use arrow_buffer::{ArrowNativeType, Buffer, ScalarBuffer};
+use memmap2::{Mmap, MmapOptions};
 use safetensors::tensor::{Dtype, Metadata, SafeTensors, TensorInfo};
 
+use super::Fingerprint;
 use super::atomic::PendingFile;
 use crate::error::{AtPath, Error, Result};
 
@@ -62,20 +64,58 @@ impl ArrayWriter {
     }
 }
 
+/// A smaller file is read about as quickly as it is mapped.
+const LEAST_MAPPED_BYTES: u64 = 64 << 20;
+
+/// How a file's bytes get into memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loading {
+    /// A private copy, which nothing that happens to the file can harm. This is for long work.
+    Copy,
+    /// A large file is memory-mapped, so that it opens sooner and processes share it.
+    MapIfLarge,
+}
+
 pub(crate) struct ArrayFile {
     path: PathBuf,
     metadata: Metadata,
+    whole: Buffer,
+    /// The part after the header.
     data: Buffer,
 }
 
+fn load(path: &Path, loading: Loading) -> io::Result<Mmap> {
+    let mut file = File::open(path)?;
+    let length = file.metadata()?.len();
+    if loading == Loading::MapIfLarge && length >= LEAST_MAPPED_BYTES {
+        // SAFETY: this program replaces these files by renaming, and never writes to them in place.
+        return unsafe { MmapOptions::new().populate().map(&file) };
+    }
+    // Unlike a vector of bytes, anonymous pages are aligned for every type of element.
+    let mut copy = MmapOptions::new().len(length as usize).populate().map_anon()?;
+    file.read_exact(&mut copy)?;
+    copy.make_read_only()
+}
+
 impl ArrayFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        // SAFETY: these files are replaced by renaming, and never written in place.
-        let map = unsafe { memmap2::Mmap::map(&File::open(path).at(path)?) }.at(path)?;
+    pub fn open(path: &Path, loading: Loading) -> Result<Self> {
+        let whole = Buffer::from(bytes::Bytes::from_owner(load(path, loading).at(path)?));
         let (header, metadata) =
-            SafeTensors::read_metadata(&map).map_err(|error| format!("the file is damaged ({error})")).at(path)?;
-        let data = Buffer::from(bytes::Bytes::from_owner(map)).slice(size_of::<u64>() + header);
-        Ok(Self { path: path.to_owned(), metadata, data })
+            SafeTensors::read_metadata(&whole).map_err(|error| format!("the file is damaged ({error})")).at(path)?;
+        Ok(Self { path: path.to_owned(), metadata, data: whole.slice(size_of::<u64>() + header), whole })
+    }
+
+    /// Of the very bytes that the arrays lie in.
+    pub fn checksum(&self) -> Fingerprint {
+        Fingerprint::of_bytes(&self.whole)
+    }
+
+    /// Whether it has all of the writer's arrays, with the same contents.
+    pub fn holds(&self, writer: &ArrayWriter) -> bool {
+        writer.0.iter().all(|(name, dtype, length, bytes)| {
+            let info = self.metadata.info(name).filter(|info| info.dtype == *dtype && info.shape == [*length]);
+            info.is_some_and(|info| self.data[info.data_offsets.0..info.data_offsets.1] == **bytes)
+        })
     }
 
     pub fn get<T: Element>(&self, name: &str) -> Result<Array<T>> {
@@ -158,7 +198,7 @@ mod tests {
         writer.put("weights", &vec![0.5f32].into());
         writer.put::<u32>("empty", &Vec::new().into());
         writer.save(&path).unwrap();
-        let file = ArrayFile::open(&path).unwrap();
+        let file = ArrayFile::open(&path, Loading::Copy).unwrap();
         let names = Strings::open(&file, "names").unwrap();
         assert_eq!([0, 1, 2].map(|index| names.text(index)), ["β", "", "gout"]);
         assert_eq!(file.get::<f32>("weights").unwrap(), [0.5]);

@@ -13,7 +13,9 @@ use tempfile::NamedTempFile;
 use super::faults;
 use crate::error::{AtPath, Error, Result};
 
+/// The temporary name of `a.json` is like `.a.json.Xy12ab.partial`.
 const SUFFIX: &str = ".partial";
+const RANDOM_CHARACTERS: usize = 6;
 
 fn open_files() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     static PATHS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -42,7 +44,12 @@ impl PendingFile {
         let open = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
         let prefix = format!(".{}.", target.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.'));
         let mut paths = open_files();
-        let file = tempfile::Builder::new().prefix(&prefix).suffix(SUFFIX).make_in(folder, open).at(target)?;
+        let file = tempfile::Builder::new()
+            .prefix(&prefix)
+            .rand_bytes(RANDOM_CHARACTERS)
+            .suffix(SUFFIX)
+            .make_in(folder, open)
+            .at(target)?;
         paths.insert(file.path().to_owned());
         Ok(Self { file, target: target.to_owned() })
     }
@@ -96,6 +103,11 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, (serde_json::to_string_pretty(value).at(path)? + "\n").as_bytes())
 }
 
+/// Leaves the file alone if it has that content already.
+pub(crate) fn update_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    update(path, (serde_json::to_string_pretty(value).at(path)? + "\n").as_bytes())
+}
+
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&fs::read(path).at(path)?).at(path)
 }
@@ -125,7 +137,7 @@ pub(crate) fn replace_folder(target: &Path, fill: impl FnOnce(&Path) -> Result<(
 }
 
 /// Finishes or undoes a [`replace_folder`] that was cut short.
-pub(super) fn recover_folder(target: &Path) -> Result<()> {
+pub(crate) fn recover_folder(target: &Path) -> Result<()> {
     let [new, old] = spare_names(target);
     if old.exists() && new.exists() && !target.exists() {
         rename(&new, target)?;
@@ -149,15 +161,21 @@ pub(crate) fn listing(folder: &Path) -> BTreeSet<String> {
     entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }
 
+pub(crate) fn is_empty_folder(path: &Path) -> bool {
+    fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+}
+
 /// Removes the temporary files that a killed run left in `folder`, for the targets whose stems are accepted.
-pub(super) fn remove_leftovers(folder: &Path, accepts: impl Fn(&str) -> bool) -> Result<()> {
+pub(crate) fn remove_leftovers(folder: &Path, accepts: impl Fn(&str) -> bool) -> Result<()> {
     let is_leftover = |name: &&String| {
-        let stem = name.strip_prefix('.').and_then(|name| name.strip_suffix(SUFFIX)?.split('.').next());
-        stem.is_some_and(&accepts)
+        let parts = name.strip_prefix('.').and_then(|name| name.strip_suffix(SUFFIX)?.rsplit_once('.'));
+        parts.is_some_and(|(target, random)| {
+            random.len() == RANDOM_CHARACTERS && accepts(target.split('.').next().unwrap_or(target))
+        })
     };
     listing(folder).iter().filter(is_leftover).try_for_each(|name| remove(&folder.join(name)))
 }
 
-fn parent(path: &Path) -> &Path {
+pub(super) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
+use super::Fingerprint;
 use super::atomic::PendingFile;
-use super::{FORMAT_VERSION, Fingerprint};
 use crate::error::{AtPath, Error, Result};
+use crate::versions;
 
 const PREFIX: &str = "syngen.";
 /// A row group is held in memory until it is this large.
@@ -29,8 +31,18 @@ pub(crate) struct TableWriter {
 
 impl TableWriter {
     pub fn create(path: &Path, schema: SchemaRef, fingerprints: &[(&str, &Fingerprint)]) -> Result<Self> {
+        Self::in_format(versions::FORMAT, path, schema, fingerprints)
+    }
+
+    /// For a table that keeps the format of an older release's folder.
+    pub fn in_format(
+        format: u32,
+        path: &Path,
+        schema: SchemaRef,
+        fingerprints: &[(&str, &Fingerprint)],
+    ) -> Result<Self> {
         let pair = |key: &str, value: String| KeyValue::new(format!("{PREFIX}{key}"), value);
-        let mut metadata = vec![pair("format_version", FORMAT_VERSION.to_string())];
+        let mut metadata = vec![pair("format_version", format.to_string())];
         metadata.extend(fingerprints.iter().map(|(key, value)| pair(key, value.0.clone())));
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
@@ -62,23 +74,42 @@ impl TableWriter {
     }
 }
 
-/// Streams a table that this program wrote with `schema`.
+/// A table whose columns are never null.
+pub(crate) fn schema<const N: usize>(columns: [(&str, DataType); N]) -> SchemaRef {
+    Arc::new(Schema::new(columns.map(|(name, data_type)| Field::new(name, data_type, false)).to_vec()))
+}
+
+fn damaged(path: &Path, cause: impl ToString) -> Error {
+    Error::DamagedTable { path: path.to_owned(), cause: cause.to_string() }
+}
+
+fn open(path: &Path) -> Result<ParquetRecordBatchReaderBuilder<File>> {
+    ParquetRecordBatchReaderBuilder::try_new(File::open(path).at(path)?).map_err(|error| damaged(path, error))
+}
+
+fn batches(
+    builder: ParquetRecordBatchReaderBuilder<File>,
+    path: &Path,
+) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
+    let (reader, path) = (builder.build().map_err(|error| damaged(path, error))?, path.to_owned());
+    Ok(reader.map(move |batch| batch.map_err(|error| damaged(&path, error))))
+}
+
+/// Streams a table that this program wrote. Its first columns must be those of `schema`; later formats add more.
 pub(crate) fn read(path: &Path, schema: &SchemaRef) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-    let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(path).at(path)?).at(path)?;
-    if builder.schema().fields() != schema.fields() {
+    let builder = open(path)?;
+    if !builder.schema().fields().starts_with(schema.fields()) {
         return Err(Error::file(path, "its columns are not the ones that syngen-pipeline writes"));
     }
-    let (reader, path) = (builder.build().at(path)?, path.to_owned());
-    Ok(reader.map(move |batch| batch.at(&path)))
+    batches(builder, path)
 }
 
 /// Streams those of the columns that the table has.
 pub(crate) fn read_columns(path: &Path, names: &[&str]) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-    let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(path).at(path)?).at(path)?;
+    let builder = open(path)?;
     let positions = names.iter().filter_map(|name| builder.schema().index_of(name).ok());
     let mask = ProjectionMask::roots(builder.parquet_schema(), positions);
-    let (reader, path) = (builder.with_projection(mask).build().at(path)?, path.to_owned());
-    Ok(reader.map(move |batch| batch.at(&path)))
+    batches(builder.with_projection(mask), path)
 }
 
 /// A string column of a batch that [`read`] gave.
@@ -92,6 +123,10 @@ pub(crate) struct Footer {
 }
 
 impl Footer {
+    pub fn format_version(&self) -> Option<u32> {
+        self.metadata.get("format_version")?.parse().ok()
+    }
+
     pub fn fingerprint(&self, key: &str) -> Option<Fingerprint> {
         self.metadata.get(key).cloned().map(Fingerprint)
     }

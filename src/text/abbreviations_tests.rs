@@ -47,7 +47,7 @@ proptest! {
 fn real_definitions_of_the_ab3p_corpus_are_found() {
     let folder = std::path::PathBuf::from(std::env::var_os("SYNGEN_DATA").expect("SYNGEN_DATA names the data folder"));
     let mut bytes = Vec::new();
-    crate::store::Input::open(&folder.join("gold/ab3p/MED1250_labeled.gz")).unwrap().read_to_end(&mut bytes).unwrap();
+    crate::formats::Input::open(&folder.join("gold/ab3p/MED1250_labeled.gz")).unwrap().read_to_end(&mut bytes).unwrap();
     let corpus = String::from_utf8_lossy(&bytes).replace('\r', "");
     // Gold, predicted and correct pairs of each half.
     let mut counts = [[0; 3]; 2];

@@ -117,9 +117,9 @@ fn fold_word(word: &[u8], out: &mut Vec<u8>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::{Key, TokenSpan};
+    use crate::text::{TextHash, TokenSpan};
 
-    fn key(text: &str) -> Key {
+    fn key(text: &str) -> TextHash {
         let tokens = Tokens::new(text);
         tokens.key(TokenSpan::new(0, tokens.len()))
     }

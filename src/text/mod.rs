@@ -3,16 +3,20 @@
 mod abbreviations;
 mod alignment;
 mod fold;
-mod key;
+mod glossary;
+mod hash;
 mod offsets;
 mod sentences;
 mod shape;
+mod token_hashes;
+mod tokenize;
 mod tokens;
 mod words;
 
 pub(crate) use abbreviations::{Definition, definitions};
 pub(crate) use fold::{fold_token, fold_words};
-pub(crate) use key::Key;
+pub(crate) use glossary::Glossary;
+pub(crate) use hash::TextHash;
 pub(crate) use offsets::{ByteSpan, CharCounter, CharSpan};
 pub(crate) use shape::{SHAPES, shape};
 pub(crate) use tokens::{TokenSpan, Tokens};

@@ -42,14 +42,20 @@ impl<'a> CharCounter<'a> {
         CharSpan { start: self.seek(span.start as usize), end: self.seek(span.end as usize) }
     }
 
-    /// The other way. Offsets past the end of the text stop there.
+    /// Converts characters to bytes. Offsets past the end of the text stop there.
     pub fn locate(&mut self, span: CharSpan) -> ByteSpan {
         let [start, end] = [span.start, span.end].map(|chars| {
-            if (chars as usize) < self.chars {
-                (self.byte, self.chars) = (0, 0);
-            }
-            let ahead = self.text[self.byte..].char_indices().nth(chars as usize - self.chars);
-            self.seek(ahead.map_or(self.text.len(), |(offset, _)| self.byte + offset));
+            let byte = match (chars as usize).checked_sub(self.chars) {
+                Some(ahead) => {
+                    let found = self.text[self.byte..].char_indices().nth(ahead);
+                    found.map_or(self.text.len(), |(offset, _)| self.byte + offset)
+                }
+                None => {
+                    let found = self.text[..self.byte].char_indices().nth_back(self.chars - chars as usize - 1);
+                    found.map_or(0, |(offset, _)| offset)
+                }
+            };
+            self.seek(byte);
             self.byte
         });
         ByteSpan::new(start, end)
@@ -63,5 +69,25 @@ impl<'a> CharCounter<'a> {
         }
         self.byte = byte;
         self.chars as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases())]
+
+        #[test]
+        fn characters_are_located_in_any_order(text in "\\PC{0,20}", places in prop::collection::vec((0..25u32, 0..25u32), 0..10)) {
+            let byte = |chars: u32| text.char_indices().nth(chars as usize).map_or(text.len(), |(byte, _)| byte);
+            let mut counter = CharCounter::new(&text);
+            for (start, end) in places {
+                prop_assert_eq!(counter.locate(CharSpan { start, end }), ByteSpan::new(byte(start), byte(end)));
+            }
+        }
     }
 }

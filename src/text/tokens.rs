@@ -1,11 +1,9 @@
-//! Splits a text into words and single punctuation marks.
+//! A text as tokens: words and single punctuation marks, grouped into sentences.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use unicode_normalization::char::is_combining_mark;
-
-use super::{ByteSpan, Key, key, sentences};
+use super::{ByteSpan, TextHash};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
@@ -37,30 +35,11 @@ pub(crate) struct Tokens<'a> {
     pub tokens: Vec<Token>,
     /// In order, none empty, covering all tokens. None crosses the end of a section.
     pub sentences: Vec<TokenSpan>,
-    keys: OnceLock<Vec<Key>>,
+    /// The hash of each token's folded form, once it has been asked for.
+    pub(super) keys: OnceLock<Vec<TextHash>>,
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self::with_sections(text, [ByteSpan::new(0, text.len())])
-    }
-
-    pub fn with_sections(text: &'a str, sections: impl IntoIterator<Item = ByteSpan>) -> Self {
-        let mut this =
-            Self { text, tokens: Vec::with_capacity(text.len() / 5), sentences: Vec::new(), keys: OnceLock::new() };
-        for section in sections {
-            let mut start = this.tokens.len();
-            split(text, section, &mut this.tokens);
-            for end in start + 1..=this.tokens.len() {
-                if end == this.tokens.len() || !this.is_word(end - 1) && sentences::ends_before(&this, end) {
-                    this.sentences.push(TokenSpan::new(start, end));
-                    start = end;
-                }
-            }
-        }
-        this
-    }
-
     pub fn len(&self) -> usize {
         self.tokens.len()
     }
@@ -103,15 +82,6 @@ impl<'a> Tokens<'a> {
         self.bytes(span).of(self.text)
     }
 
-    /// The key of each token's folded form.
-    pub fn keys(&self) -> &[Key] {
-        self.keys.get_or_init(|| key::keys(self))
-    }
-
-    pub fn key(&self, span: TokenSpan) -> Key {
-        self.keys()[span.range()].iter().copied().fold(Key::EMPTY, Key::then)
-    }
-
     /// The tokens that a span touches.
     pub fn covering(&self, span: ByteSpan) -> Option<TokenSpan> {
         let start = self.tokens.partition_point(|token| token.span.end <= span.start);
@@ -127,84 +97,4 @@ impl<'a> Tokens<'a> {
 /// Characters that take no room. They may stand inside a word, but never at its ends.
 pub(super) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
-}
-
-fn split(text: &str, section: ByteSpan, tokens: &mut Vec<Token>) {
-    let text = &text[..section.end as usize];
-    let (mut start, mut in_word) = (section.start as usize, false);
-    while let Some(c) = text[start..].chars().next() {
-        let mut end = start + c.len_utf8();
-        if c.is_ascii_alphanumeric() || (!c.is_ascii() && (c.is_alphanumeric() || in_word && is_combining_mark(c))) {
-            end += text.as_bytes()[end..].iter().take_while(|&&byte| IS_ASCII_WORD[usize::from(byte)]).count();
-            match tokens.last_mut() {
-                Some(word) if in_word => word.span.end = end as u32,
-                _ => tokens.push(Token { span: ByteSpan::new(start, end), is_word: true }),
-            }
-            in_word = text.as_bytes().get(end) != Some(&b' ');
-            end += usize::from(!in_word);
-        } else if !is_invisible(c) {
-            in_word = false;
-            if !c.is_whitespace() && !c.is_control() {
-                tokens.push(Token { span: ByteSpan::new(start, end), is_word: false });
-            }
-        }
-        start = end;
-    }
-}
-
-/// One look-up is faster than three comparisons that the processor cannot predict.
-const IS_ASCII_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric();
-        byte += 1;
-    }
-    table
-};
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::text::CharCounter;
-
-    fn sentences(text: &str) -> Vec<&str> {
-        let tokens = Tokens::new(text);
-        tokens.sentences.iter().map(|&sentence| tokens.slice(sentence)).collect()
-    }
-
-    #[test]
-    fn invisible_characters_stay_inside_words_only() {
-        let tokens = Tokens::new("\u{200b}asth\u{ad}ma\u{200b}\u{a0}(Ca2+)");
-        let words: Vec<_> = (0..tokens.len()).map(|i| tokens.get(i)).collect();
-        assert_eq!(words, ["asth\u{ad}ma", "(", "Ca2", "+", ")"]);
-    }
-
-    #[test]
-    fn sentences_do_not_end_at_abbreviations_or_decimals() {
-        assert_eq!(
-            sentences("E. coli grew 2.5 times (Fig. 2). St. Louis vs. Boston? p53 was lost. mRNA fell."),
-            ["E. coli grew 2.5 times (Fig. 2).", "St. Louis vs. Boston?", "p53 was lost.", "mRNA fell."]
-        );
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded_cases())]
-
-        #[test]
-        fn character_offsets_give_the_same_slices(text in "(\\PC|[ .A\n\u{200b}\u{301}]){0,60}") {
-            let tokens = Tokens::new(&text);
-            let chars: Vec<char> = text.chars().collect();
-            let mut counter = CharCounter::new(&text);
-            for index in (0..tokens.len()).chain((0..tokens.len()).rev()) {
-                let span = counter.convert(tokens.tokens[index].span);
-                let slice: String = chars[span.start as usize..span.end as usize].iter().collect();
-                prop_assert_eq!(slice, tokens.get(index));
-                prop_assert_eq!(tokens.covering(counter.locate(span)), Some(TokenSpan::new(index, index + 1)));
-            }
-            let covered: Vec<_> = tokens.sentences.iter().flat_map(|sentence| sentence.range()).collect();
-            prop_assert_eq!(covered, (0..tokens.len()).collect::<Vec<_>>());
-        }
-    }
 }

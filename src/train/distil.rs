@@ -5,15 +5,17 @@ use std::path::Path;
 use foldhash::HashMap;
 use rand::seq::SliceRandom;
 
-use super::example::{Example, Kind, Mark};
-use super::fit::{Course, Summary};
+use super::example::{Mark, MarkKind};
+use super::fit::TrainingLoop;
 use super::names::Names;
-use super::{TrainSettings, rng};
-use crate::annotate::{AnnotateSettings, Annotator, Candidate, Lists, Method, Model, distilled};
+use super::random::rng;
+use super::{Example, Summary, TrainSettings};
+use crate::annotate::{AnnotateSettings, Annotator, Candidate, Lists, distilled};
 use crate::corpus::Document;
-use crate::dictionary::Lexicon;
 use crate::error::Result;
-use crate::model::{Encoder, Passage, Student, StudentBatch, StudentNetwork};
+use crate::lexicon::Lexicon;
+use crate::model::Model;
+use crate::nn::{Encoder, Passage, Student, StudentBatch, StudentNetwork};
 use crate::text::Tokens;
 
 /// A lower probability counts as 0.
@@ -36,12 +38,14 @@ pub(crate) fn label(sentences: &[Example], count: usize, teacher: &Model) -> Res
     ranked.sort_by_key(|(rank, _)| *rank);
     let documents: Vec<_> = ranked.iter().take(count).map(|(_, text)| Document::new(String::new(), 1, text)).collect();
     let settings = AnnotateSettings { threshold: FLOOR, ..AnnotateSettings::default() };
-    let proposals =
-        Annotator::new(teacher, Method::Joint, &settings, &Lists::default())?.propose_all(&documents, "teach");
+    let proposals = Annotator::new(teacher, &settings, &Lists::default())?.propose_all(&documents, "teach");
     let example = |(document, proposals): (Document, Vec<Candidate>)| {
         let tokens = document.tokens();
-        let mark =
-            |c: Candidate| Mark { span: tokens.bytes(c.span), entity_type: c.entity_type, kind: Kind::Soft(c.score) };
+        let mark = |c: Candidate| Mark {
+            span: tokens.bytes(c.span),
+            entity_type: c.entity_type,
+            kind: MarkKind::Soft(c.score),
+        };
         let mut marks: Vec<_> = proposals.into_iter().map(mark).collect();
         marks.sort_by_key(|mark| mark.span);
         Example { text: document.text, marks }
@@ -68,11 +72,11 @@ pub(crate) fn train(
     }
     let steps: Vec<_> = order.chunks(settings.batch_sentences).collect();
     let terms = [("distillation", 1.0)];
-    let course =
-        Course { label: "distilled", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
+    let training =
+        TrainingLoop { label: "distilled", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
     let (names, type_count) = (Names::new(&lexicon.dictionary)?, lexicon.entity_types().len());
     let mut network = StudentNetwork::new(encoder, type_count, train.seed)?;
-    let summary = course.fit(&mut network, train, |network, step, parts| {
+    let summary = training.fit(&mut network, train, |network, step, parts| {
         let mut rng = rng(train.seed, "student swaps", step);
         let swap = |example: &&Example| example.with_swaps(settings.swap_share, &names, &mut rng);
         let sentences: Vec<_> = steps[step].iter().map(swap).collect();

@@ -4,7 +4,8 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use super::names::Names;
-use crate::dictionary::{ConceptId, in_running_text};
+use crate::dictionary::ConceptId;
+use crate::lexicon::in_running_text;
 use crate::text::{ByteSpan, Tokens};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -18,11 +19,11 @@ pub(crate) struct Example {
 pub(crate) struct Mark {
     pub span: ByteSpan,
     pub entity_type: usize,
-    pub kind: Kind,
+    pub kind: MarkKind,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Kind {
+pub(crate) enum MarkKind {
     Mention,
     /// A mention with its concept, and its text with short forms written out.
     Linked(ConceptId, String),
@@ -39,15 +40,15 @@ impl Mark {
 
     pub fn target(&self) -> f32 {
         match self.kind {
-            Kind::Mention | Kind::Linked(..) => 1.0,
-            Kind::Soft(probability) => probability,
-            Kind::Unknown => 0.0,
+            MarkKind::Mention | MarkKind::Linked(..) => 1.0,
+            MarkKind::Soft(probability) => probability,
+            MarkKind::Unknown => 0.0,
         }
     }
 
     /// Whether it is linked by its own text, and not through a short form in it.
     pub fn is_name(&self, text: &str) -> bool {
-        matches!(&self.kind, Kind::Linked(_, expanded) if expanded == self.span.of(text))
+        matches!(&self.kind, MarkKind::Linked(_, expanded) if expanded == self.span.of(text))
     }
 
     pub fn overlaps(&self, span: ByteSpan) -> bool {
@@ -102,7 +103,7 @@ impl Example {
         }
         self.marks.insert(
             position,
-            Mark { span: ByteSpan { start, end: new_end }, entity_type: old.entity_type, kind: Kind::Mention },
+            Mark { span: ByteSpan { start, end: new_end }, entity_type: old.entity_type, kind: MarkKind::Mention },
         );
     }
 }
@@ -119,12 +120,13 @@ mod tests {
             let start = text.find(word).unwrap();
             Mark { span: ByteSpan::new(start, start + word.len()), entity_type: 0, kind }
         };
-        let marks = vec![mark("β-gout", Kind::Mention), mark("flu", Kind::Unknown), mark("mumps", Kind::Mention)];
+        let marks =
+            vec![mark("β-gout", MarkKind::Mention), mark("flu", MarkKind::Unknown), mark("mumps", MarkKind::Mention)];
         let names = Names::new(&Dictionary::of(&[("t", "1", "yellow fever")])).unwrap();
         let swapped = Example::of_sentences(&Tokens::new(text), marks)[1].with_swaps(
             1.0,
             &names,
-            &mut crate::train::rng(1, "", 0),
+            &mut crate::train::random::rng(1, "", 0),
         );
         assert_eq!(swapped.text, "Is yellow fever like flu or yellow fever?");
         let marked: Vec<_> = swapped.marks.iter().map(|mark| mark.span.of(&swapped.text)).collect();

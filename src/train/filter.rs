@@ -1,8 +1,15 @@
 //! Negative sampling filtering: equation 3 of Fu et al.
 
-use super::negatives::Negative;
 use super::settings::FilterSettings;
-use crate::model::Encoder;
+use crate::nn::Encoder;
+
+/// A span of the training text that stands for "not a name".
+pub(crate) struct Negative {
+    pub text: String,
+    /// The nearest name and its distance, if the filter has seen the span.
+    pub nearest: Option<(String, f32)>,
+    pub kept: bool,
+}
 
 /// Gives each negative its nearest name, and drops the ones that are too near.
 pub(super) fn apply(negatives: &mut [&mut Negative], names: &[&str], encoder: &Encoder, settings: &FilterSettings) {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::TrainSettings;
 use crate::error::{Result, catch_panic};
-use crate::model::{Learner, Network};
+use crate::nn::{Learner, Network};
 use crate::progress::{self, Bar};
 use crate::stop;
 
@@ -49,7 +49,7 @@ pub(super) struct Validation {
     pub negatives_rejected: usize,
 }
 
-pub(super) struct Course<'a, const TERMS: usize> {
+pub(super) struct TrainingLoop<'a, const TERMS: usize> {
     pub label: &'static str,
     pub steps: usize,
     pub peak_rate: f32,
@@ -59,7 +59,7 @@ pub(super) struct Course<'a, const TERMS: usize> {
     pub checkpoint: &'a Path,
 }
 
-impl<const TERMS: usize> Course<'_, TERMS> {
+impl<const TERMS: usize> TrainingLoop<'_, TERMS> {
     /// `prepare` gives a step's examples in up to so many parts. It runs ahead, on a thread of its own.
     pub fn fit<N: Network>(
         &self,
@@ -76,8 +76,8 @@ impl<const TERMS: usize> Course<'_, TERMS> {
                 Err(error) => progress::warn(format_args!("training starts again: {error}")),
             }
         }
-        let (remaining, division, (sender, prepared)) = (learner.step..steps, learner.division, bounded(STEPS_AHEAD));
-        let parts_of = |step| catch_panic(|| Ok(division.apply::<N>(|parts| prepare(untrained, step, parts))));
+        let (remaining, split, (sender, prepared)) = (learner.step..steps, learner.split, bounded(STEPS_AHEAD));
+        let parts_of = |step| catch_panic(|| Ok(split.apply::<N>(|parts| prepare(untrained, step, parts))));
         let summary = std::thread::scope(|scope| {
             scope.spawn(move || remaining.map(parts_of).try_for_each(|parts| sender.send(parts)).is_ok());
             self.follow(&mut learner, settings, prepared.into_iter())
@@ -99,7 +99,7 @@ impl<const TERMS: usize> Course<'_, TERMS> {
         let (started, mut saved, mut recent) = (Instant::now(), Instant::now(), Vec::new());
         for parts in prepared {
             let parts = parts?;
-            if learner.step == summary.resumed_steps && parts.len() > 1 && learner.division.is_by_memory() {
+            if learner.step == summary.resumed_steps && parts.len() > 1 && learner.split.is_by_memory() {
                 progress::note(format_args!("{label}: a step takes {} passes, to fit `device.memory_gb`", parts.len()));
             }
             learner.learn(&parts, self.rate(learner.step));

@@ -5,21 +5,21 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use super::example::{Example, Kind, Mark};
-use crate::annotate::Glossary;
+use super::Example;
+use super::example::{Mark, MarkKind};
 use crate::corpus::pubtator::read_labelled;
 use crate::dictionary::{Dictionary, bare_id};
 use crate::error::{Error, Result};
-use crate::text::CharCounter;
+use crate::text::{CharCounter, Glossary};
 
-pub(crate) struct Supervision {
+pub(crate) struct GoldLabels {
     pub examples: Vec<Example>,
     /// All ids in the labels, as they are written there.
     pub ids: Vec<String>,
 }
 
 /// Also returns the dictionary with the labelled mentions in it.
-pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<(Dictionary, Supervision)> {
+pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<(Dictionary, GoldLabels)> {
     let types: HashMap<_, _> = dictionary.entity_types.iter().map(|name| name.to_lowercase()).zip(0..).collect();
     let known: HashMap<_, _> = dictionary.concepts().map(|c| ((c.entity_type(), bare_id(c.id())), c.id())).collect();
     // Until the dictionary is extended, a mark's concept is its position in `names`.
@@ -45,9 +45,9 @@ pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<(Diction
                         known.get(&(entity_type, bare_id(id))).map_or(id.clone(), |&id| id.to_owned()),
                         text.clone(),
                     ));
-                    Kind::Linked(names.len() as u32 - 1, text)
+                    MarkKind::Linked(names.len() as u32 - 1, text)
                 } else {
-                    Kind::Mention
+                    MarkKind::Mention
                 };
                 marks.push(Mark { span: tokens.bytes(span), entity_type, kind });
             }
@@ -65,11 +65,11 @@ pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<(Diction
     let dictionary = dictionary.edited(|| true, &names, "gold");
     let positions: HashMap<_, _> = dictionary.concepts().map(|c| ((c.entity_type(), c.id()), c.position)).collect();
     for mark in examples.iter_mut().flat_map(|example| &mut example.marks) {
-        if let Kind::Linked(concept, _) = &mut mark.kind {
+        if let MarkKind::Linked(concept, _) = &mut mark.kind {
             let (entity_type, id, _) = &names[*concept as usize];
             *concept = positions[&(*entity_type, id.as_str())];
         }
     }
     drop(positions);
-    Ok((dictionary, Supervision { examples, ids: ids.into_iter().collect() }))
+    Ok((dictionary, GoldLabels { examples, ids: ids.into_iter().collect() }))
 }

@@ -4,17 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use foldhash::HashMap;
 use rand::seq::SliceRandom;
 
-use super::example::{Example, Kind};
-use super::fit::{Course, Summary};
+use super::example::MarkKind;
+use super::fit::TrainingLoop;
 use super::names::Names;
-use super::{TrainSettings, rng};
-use crate::annotate::{JointCard, JointModel, Lattice, windows};
-use crate::dictionary::{ConceptId, Lexicon};
+use super::random::rng;
+use super::{Example, Summary, TrainSettings};
+use crate::annotate::{SpanLattice, windows};
+use crate::dictionary::ConceptId;
 use crate::error::Result;
-use crate::model::{Encoder, JointBatch, JointNetwork, LinkExample};
+use crate::lexicon::Lexicon;
+use crate::link::JointConcepts;
+use crate::model::JointModel;
+use crate::nn::{Encoder, JointBatch, JointNetwork, LinkExample};
 use crate::text::Tokens;
 
 /// Only the commonest concepts of the examples get a vector, so the network's size does not follow the dictionary's.
@@ -32,9 +35,10 @@ pub(crate) fn train(
     checkpoint: &Path,
 ) -> Result<(JointModel, Summary)> {
     let settings = &train.joint;
-    let has_span = |example: &&Example| Lattice::new(&Tokens::new(&example.text), MAX_WORDS).spans().next().is_some();
+    let has_span =
+        |example: &&Example| SpanLattice::new(&Tokens::new(&example.text), MAX_WORDS).spans().next().is_some();
     let examples: Vec<_> = examples.iter().filter(has_span).collect();
-    let card = JointCard { lambda: settings.lambda, rows: commonest_concepts(&examples), gold_ids: None };
+    let concepts = JointConcepts::new(settings.lambda, commonest_concepts(&examples));
     let mut order: Vec<&Example> = Vec::new();
     let least = (LEAST_STEPS * settings.batch_sentences).div_ceil(examples.len().max(1));
     for epoch in 0..settings.epochs.unwrap_or(least.min(MOST_EPOCHS)) {
@@ -44,11 +48,12 @@ pub(crate) fn train(
     }
     let steps: Vec<_> = order.chunks(settings.batch_sentences).collect();
     let terms = [("recognition", 1.0), ("linking", 1.0)];
-    let course = Course { label: "joint", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
-    let batcher = Batcher { lexicon, card: &card, row_of: card.row_of() };
+    let training =
+        TrainingLoop { label: "joint", steps: steps.len(), peak_rate: settings.learning_rate, terms, checkpoint };
+    let batcher = Batcher { lexicon, concepts: &concepts };
     let names = Names::new(&lexicon.dictionary)?;
-    let mut network = JointNetwork::new(encoder, lexicon.entity_types().len(), card.rows.len(), train.seed)?;
-    let summary = course.fit(&mut network, train, |network, step, parts| {
+    let mut network = JointNetwork::new(encoder, lexicon.entity_types().len(), concepts.rows.len(), train.seed)?;
+    let summary = training.fit(&mut network, train, |network, step, parts| {
         let mut rng = rng(train.seed, "swaps", step);
         let mut sentences: Vec<_> =
             steps[step].iter().map(|example| example.with_swaps(settings.swap_share, &names, &mut rng)).collect();
@@ -62,13 +67,13 @@ pub(crate) fn train(
         parts.retain(|part| !part.targets.is_empty());
         parts
     })?;
-    Ok((JointModel { network, card }, summary))
+    Ok((JointModel { network, concepts }, summary))
 }
 
 fn commonest_concepts(examples: &[&Example]) -> Vec<ConceptId> {
     let mut counts = BTreeMap::new();
     for mark in examples.iter().flat_map(|example| &example.marks) {
-        if let Kind::Linked(concept, _) = mark.kind {
+        if let MarkKind::Linked(concept, _) = mark.kind {
             *counts.entry(concept).or_insert(0) += 1;
         }
     }
@@ -80,14 +85,13 @@ fn commonest_concepts(examples: &[&Example]) -> Vec<ConceptId> {
 
 struct Batcher<'a> {
     lexicon: &'a Lexicon,
-    card: &'a JointCard,
-    row_of: HashMap<ConceptId, usize>,
+    concepts: &'a JointConcepts,
 }
 
 impl Batcher<'_> {
     fn add(&self, example: &Example, network: &JointNetwork, batch: &mut JointBatch) {
         let tokens = Tokens::new(&example.text);
-        for window in windows(&Lattice::new(&tokens, MAX_WORDS), &network.encoder) {
+        for window in windows(&tokens, SpanLattice::new(&tokens, MAX_WORDS).spans(), &network.encoder) {
             let first = batch.input.spans.len();
             window.add_to(&mut batch.input);
             batch.targets.resize(batch.input.spans.len() * network.type_count, 0.0);
@@ -97,7 +101,7 @@ impl Batcher<'_> {
                     let cell = position * network.type_count + mark.entity_type;
                     (batch.targets[cell], batch.known[cell]) =
                         (f32::from(mark.is_mention()), f32::from(mark.is_mention()));
-                    if let Kind::Linked(concept, text) = &mark.kind {
+                    if let MarkKind::Linked(concept, text) = &mark.kind {
                         batch.links.extend(self.link(position, *concept, text, network.concept_rows));
                     }
                 }
@@ -108,11 +112,11 @@ impl Batcher<'_> {
     /// `None` if the concept has no row and is not among the nearest.
     fn link(&self, span: usize, concept: ConceptId, text: &str, rows: usize) -> Option<LinkExample> {
         let entity_type = self.lexicon.dictionary.concept(concept).entity_type();
-        let mut priors = vec![0.0; rows + JointCard::CANDIDATES];
-        let mut target = self.row_of.get(&concept).copied();
-        for (spare, link) in (rows..).zip(self.lexicon.nearest(text, entity_type, JointCard::CANDIDATES)) {
-            let column = self.row_of.get(&link.concept).copied().unwrap_or(spare);
-            priors[column] = JointCard::SHARPNESS * self.card.lambda * link.score;
+        let mut priors = vec![0.0; rows + JointConcepts::CANDIDATES];
+        let mut target = self.concepts.row_of(concept);
+        for (spare, link) in (rows..).zip(self.lexicon.nearest(text, entity_type, JointConcepts::CANDIDATES)) {
+            let column = self.concepts.row_of(link.concept).unwrap_or(spare);
+            priors[column] = JointConcepts::SHARPNESS * self.concepts.lambda * link.similarity;
             target = if link.concept == concept { Some(column) } else { target };
         }
         Some(LinkExample { span, priors, target: target? })

@@ -7,8 +7,9 @@ use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{Rng, RngExt};
 
 use super::TrainSettings;
-use crate::dictionary::{ClassWords, Dictionary, Lexicon, natural_form};
+use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};
+use crate::lexicon::{ClassWords, Lexicon, natural_form};
 use crate::text::{Tokens, is_function_word};
 
 /// Training has no time for more, so a type with more is sampled evenly.
@@ -19,7 +20,7 @@ pub(crate) fn few_shot(dictionary: Dictionary, settings: &TrainSettings) -> Dict
     if settings.dictionary_fraction >= 1.0 {
         return dictionary;
     }
-    let mut rng = super::rng(settings.seed, "fraction", 0);
+    let mut rng = crate::train::random::rng(settings.seed, "fraction", 0);
     let mut keep = (0..dictionary.entity_types.len()).flat_map(|entity_type| {
         let count: usize = dictionary.concepts_of(entity_type).map(|concept| concept.names().len()).sum();
         let kept = ((count as f64 * settings.dictionary_fraction).round() as usize).max(1);

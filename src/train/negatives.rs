@@ -5,18 +5,21 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{BooleanArray, Float32Array, StringArray};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use foldhash::HashSet;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
+use super::TrainSettings;
+use super::filter::{self, Negative};
 use super::names::Names;
-use super::{TrainSettings, filter, rng};
-use crate::annotate::Lattice;
-use crate::dictionary::{Lexicon, Match, Matcher};
+use super::random::rng;
+use crate::annotate::SpanLattice;
 use crate::error::{Error, Result};
-use crate::model::Encoder;
+use crate::lexicon::{Lexicon, Match, Matcher};
+use crate::nn::Encoder;
+use crate::store::Fingerprint;
 use crate::store::table::{self, TableWriter};
-use crate::store::{Fingerprint, schema};
 use crate::text::{TokenSpan, Tokens, is_function_word};
 
 const MAX_WORDS: usize = 8;
@@ -25,13 +28,6 @@ const MAX_WORDS: usize = 8;
 const LENGTH_WEIGHTS: [f64; 5] = [1.0, 0.6, 0.3, 0.15, 0.05];
 /// How many spans are collected for each one that is kept.
 const POOL_FACTOR: usize = 8;
-
-pub(crate) struct Negative {
-    pub text: String,
-    /// The nearest name and its distance, if the filter has seen the span.
-    pub nearest: Option<(String, f32)>,
-    pub kept: bool,
-}
 
 /// Draws distinct spans, and filters them if there is an encoder to do it.
 pub(crate) fn draw(
@@ -83,7 +79,7 @@ impl<'a> Pools<'a> {
         let mut pools = Self::default();
         for text in texts {
             let tokens = Tokens::new(text);
-            let (lattice, matches) = (Lattice::new(&tokens, MAX_WORDS), matcher.find(&tokens));
+            let (lattice, matches) = (SpanLattice::new(&tokens, MAX_WORDS), matcher.find(&tokens));
             for start in 0..lattice.len() {
                 for (length, weight) in (1..).zip(LENGTH_WEIGHTS) {
                     let chance = rng.random::<f64>() / (rate * weight);
@@ -116,9 +112,19 @@ fn has_function_word_beside(tokens: &Tokens, span: TokenSpan, name: TokenSpan) -
     span.range().any(|token| !name.range().contains(&token) && is_function_word(tokens.get(token)))
 }
 
+/// The columns of `negatives.parquet`.
+pub(crate) fn schema() -> SchemaRef {
+    Arc::new(Schema::new(vec![
+        Field::new("text", DataType::Utf8, false),
+        Field::new("distance", DataType::Float32, true),
+        Field::new("nearest_name", DataType::Utf8, true),
+        Field::new("kept", DataType::Boolean, false),
+    ]))
+}
+
 pub(crate) fn save(path: &Path, negatives: &[Negative], fingerprint: &Fingerprint) -> Result<()> {
     let nearest = || negatives.iter().map(|negative| negative.nearest.as_ref());
-    let mut writer = TableWriter::create(path, schema::negatives(), &[("negatives", fingerprint)])?;
+    let mut writer = TableWriter::create(path, schema(), &[("negatives", fingerprint)])?;
     writer.write(vec![
         Arc::new(StringArray::from_iter_values(negatives.iter().map(|negative| &negative.text))),
         Arc::new(nearest().map(|nearest| Some(nearest?.1)).collect::<Float32Array>()),
@@ -131,7 +137,7 @@ pub(crate) fn save(path: &Path, negatives: &[Negative], fingerprint: &Fingerprin
 /// The texts of the negatives that were kept.
 pub(crate) fn load(path: &Path) -> Result<Vec<String>> {
     let mut texts = Vec::new();
-    for batch in table::read(path, &schema::negatives())? {
+    for batch in table::read(path, &schema())? {
         let batch = batch?;
         let rows = batch.column(0).as_string::<i32>().iter().zip(batch.column(3).as_boolean());
         texts.extend(rows.filter(|(_, kept)| *kept == Some(true)).filter_map(|(text, _)| text.map(str::to_owned)));

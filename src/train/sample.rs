@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use arrow_array::StringArray;
 use arrow_array::cast::AsArray;
+use arrow_schema::{DataType, SchemaRef};
 
 use crate::corpus::{Columns, CorpusFile, Record};
 use crate::error::{Error, Result};
 use crate::progress::{self, Bar};
+use crate::store::Fingerprint;
 use crate::store::table::{self, TableWriter};
-use crate::store::{Fingerprint, schema};
 
 /// More files are read only while the sample is not full.
 const ENOUGH_FILES: usize = 12;
@@ -71,8 +72,7 @@ fn keep(drawn: &mut Drawn, size: usize, hash: [u8; 32], text: String) {
 
 /// `recipe` stands for how the texts were drawn.
 pub(crate) fn save(path: &Path, texts: &[String], recipe: &Fingerprint) -> Result<()> {
-    let mut writer =
-        TableWriter::create(path, schema::sample(), &[("recipe", recipe), ("text", &Fingerprint::of(&texts))])?;
+    let mut writer = TableWriter::create(path, schema(), &[("recipe", recipe), ("text", &Fingerprint::of(&texts))])?;
     for chunk in texts.chunks(256) {
         writer.write(vec![Arc::new(StringArray::from_iter_values(chunk))])?;
     }
@@ -86,8 +86,12 @@ pub(crate) fn fingerprint(path: &Path, recipe: &Fingerprint) -> Option<Fingerpri
 
 pub(crate) fn load(path: &Path) -> Result<Vec<String>> {
     let mut texts = Vec::new();
-    for batch in table::read(path, &schema::sample())? {
+    for batch in table::read(path, &schema())? {
         texts.extend(batch?.column(0).as_string::<i32>().iter().flatten().map(str::to_owned));
     }
     Ok(texts)
+}
+
+fn schema() -> SchemaRef {
+    table::schema([("text", DataType::Utf8)])
 }

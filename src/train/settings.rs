@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::CorpusSettings;
-use crate::model::EncoderSource;
+use crate::nn::EncoderSource;
 
 /// What the model learns from, and how. A change here trains again.
 #[derive(Clone, Deserialize, JsonSchema)]

@@ -6,12 +6,13 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
-use super::fit::{Course, Summary, Validation};
+use super::fit::{TrainingLoop, Validation};
 use super::names::Names;
-use super::{TrainSettings, rng};
-use crate::dictionary::Lexicon;
+use super::random::rng;
+use super::{Summary, TrainSettings};
 use crate::error::Result;
-use crate::model::{Encoder, Objective, Packed, SpanClassifier, SyngenBatch};
+use crate::lexicon::Lexicon;
+use crate::nn::{Encoder, Objective, Packed, SpanClassifier, SyngenBatch};
 
 const MAX_HELD_OUT: usize = 500;
 const NEGATIVES_PER_CLASS_WORD: usize = 500;
@@ -42,8 +43,8 @@ pub(crate) fn train(
 
     let mut network = SpanClassifier::new(encoder, lexicon.entity_types().len(), train.seed)?;
     let terms = [("classification", 1.0), ("synonym_distance", settings.alpha), ("noise_perturbation", settings.beta)];
-    let course = Course { label: "syngen", steps, peak_rate: settings.learning_rate, terms, checkpoint };
-    let mut summary = course
+    let training = TrainingLoop { label: "syngen", steps, peak_rate: settings.learning_rate, terms, checkpoint };
+    let mut summary = training
         .fit(&mut network, train, |network, step, parts| batches(network, &names, &negatives, train, step, parts))?;
     summary.validation = (!held_names.is_empty()).then(|| validate(&network, &held_names, &held_negatives));
     Ok((network, summary))

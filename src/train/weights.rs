@@ -5,9 +5,10 @@
 use std::collections::BTreeMap;
 
 use super::Example;
-use crate::annotate::{AnnotateSettings, Annotator, Lists, Method, Model, NameWeight, NameWeights};
+use crate::annotate::{AnnotateSettings, Annotator, Lists};
 use crate::corpus::Document;
 use crate::error::Result;
+use crate::model::{Model, NameWeight, NameWeights};
 use crate::text::{ByteSpan, TokenSpan, Tokens};
 
 const LEAST_OCCURRENCES: usize = 4;
@@ -40,8 +41,7 @@ pub(crate) fn learn(matched: &[Example], model: &Model) -> Result<NameWeights> {
     sentences.dedup();
     let documents: Vec<_> = sentences.iter().map(|&at| Document::new(String::new(), 1, &matched[at].text)).collect();
     let settings = AnnotateSettings { threshold: FLOOR, abbreviations: false, ..AnnotateSettings::default() };
-    let proposals =
-        Annotator::new(model, Method::Joint, &settings, &Lists::default())?.propose_all(&documents, "weigh");
+    let proposals = Annotator::new(model, &settings, &Lists::default())?.propose_all(&documents, "weigh");
     let row = |((entity_type, _), places): ((usize, u64), Vec<Place>)| {
         // A longer mention around the name speaks for it.
         let beliefs = places.iter().filter_map(|&(sentence, span, _)| {

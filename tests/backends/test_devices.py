@@ -116,7 +116,9 @@ def test_a_signal_in_the_middle_of_a_long_step_ends_the_run_cleanly(tmp_path):
     with subprocess.Popen([*command, "--device", "tch:cpu"], env=verbose, stderr=subprocess.PIPE, text=True) as process:
         assert any("passes" in line for line in process.stderr)
         process.terminate()
-        assert process.stderr.read() == "error: stopped by signal 15; the next run goes on from here\n"
+        assert re.fullmatch(
+            r"error: stopped by signal 15; the next run goes on from here \[\S+\]\n", process.stderr.read()
+        )
     assert process.returncode == 128 + signal.SIGTERM
 
 

@@ -104,3 +104,26 @@ fn completions_and_the_manual_name_the_commands() {
     bare(&project, &["man", "--to", "man"]).ok();
     assert!(project.read("man/syngen-pipeline-run.1").contains("prune"));
 }
+
+#[test]
+fn a_tagger_from_a_pipeline_finds_in_a_batch_what_the_run_found() {
+    let project = Project::with_encoder();
+    let texts = ["β colitis and otitis", "", "Young nurses with rhinitis"];
+    project.write("corpus/a.xml", pubmed(&[(0, texts[0]), (2, texts[2])]));
+    let lists = "terms.tsv\n    block: otitis\n    allow: nurses";
+    project.write(
+        "pipeline.yaml",
+        project.read("pipeline.yaml").replace("terms.tsv", lists) + "annotate: {threshold: 0.3}\n",
+    );
+    project.run(&[]).ok();
+    let tagger = Tagger::from_pipeline(project.path("pipeline.yaml")).unwrap();
+    let found = tagger.annotate_batch(&texts).unwrap();
+    assert_eq!(found, texts.map(|text| tagger.annotate(text).unwrap()));
+    let rows = found
+        .iter()
+        .enumerate()
+        .flat_map(|(id, all)| all.iter().map(move |m| format!("{id}|{}|{}", m.start_char, m.mention)));
+    let rows: Vec<_> = rows.collect();
+    assert_eq!(rows, project.mentions(&["doc_id", "start_char", "mention"]));
+    assert!(rows.contains(&"2|6|nurses".into()) && !rows.contains(&"0|14|otitis".into()));
+}

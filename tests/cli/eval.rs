@@ -89,3 +89,14 @@ fn the_papers_sentences_need_the_papers_scorer() {
         &project.call("eval", &["--gold", "gold.jsonl", "--json", "--scorer", "syngen-paper"]).json()["results"][0];
     assert_eq!((&result["ner"]["precision"], &result["ner"]["recall"]), (&json!(50.0), &json!(0.0)));
 }
+
+#[test]
+fn gold_spans_are_linked_as_a_run_links_them() {
+    let project = Project::new();
+    project.write("terms.tsv", "id\tname\nA\tEscherichia coli\nA\tBacillus coli\nB\tEntamoeba coli\nC\tcystitis\n");
+    // The short name needs the rest of its document, and the last span has only a name within it.
+    let labels = "1\t0\t14\t\tDisease\tB\n1\t19\t26\t\tDisease\tB\n1\t30\t50\t\tDisease\tC\n";
+    project.write("gold.txt", format!("1|t|Entamoeba coli and E. coli in hemorrhagic cystitis\n{labels}"));
+    let results = project.call("eval", &["--gold", "gold.txt", "--json"]).json();
+    assert_eq!(results["results"][0]["linking_of_gold_spans"]["correct"], 3);
+}

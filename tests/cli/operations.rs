@@ -135,3 +135,30 @@ fn slurm_jobs_are_chained_and_their_arguments_stay_text() {
     assert!(calls[2].contains("afterany:2") && !project.path("x").exists());
     assert_eq!(project.rows("it's $(touch x)/documents", &["doc_id"]).len(), 10);
 }
+
+#[test]
+fn a_log_has_times_and_verbose_names_each_file() {
+    let project = nine_files();
+    project.write("corpus/bad.xml", "<html>");
+    let log = project.run(&["--verbose"]).expect(1, "bad.xml (new)").expect(1, "annotate: took").stderr;
+    for line in log.lines() {
+        let is_problem = line.starts_with("error: ") || line.starts_with("warning: ");
+        let time = if is_problem { line.rsplit('[').next().unwrap().trim_end_matches(']') } else { &line[..20] };
+        assert!(time.parse::<jiff::Timestamp>().is_ok(), "{line}");
+    }
+    assert!(!project.run(&[]).expect(1, "bad.xml").stderr.contains("(new)"));
+}
+
+#[test]
+fn status_says_that_a_training_is_under_way_only_while_it_is() {
+    use std::io::BufRead;
+    let project = Project::with_encoder();
+    let mut command = project.command("run", &["train.syngen.steps=10000000"]);
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut log = std::io::BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("negatives: kept")));
+    let during = project.call("status", &[]).stdout;
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(during.starts_with("training is under way, since 2"), "{during}");
+    assert!(project.call("status", &["--json"]).json()["training_since"].is_null());
+}

@@ -1,6 +1,6 @@
 //! A scratch project, and readers for what a run leaves in it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -89,6 +89,14 @@ impl Project {
         project
     }
 
+    /// One of the projects that `tests/releases/freeze.py` made with an earlier release.
+    pub fn frozen(format: u32, name: &str) -> Self {
+        let project = Self { folder: tempfile::tempdir().unwrap() };
+        let file = fs::File::open(format!("{}/tests/releases/{format}/{name}.tar.gz", env!("CARGO_MANIFEST_DIR")));
+        tar::Archive::new(flate2::read::GzDecoder::new(file.unwrap())).unpack(project.path("")).unwrap();
+        project
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -124,8 +132,32 @@ impl Project {
         self.call("run", arguments)
     }
 
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {
+        let mut json = self.json(name);
+        edit(&mut json);
+        self.write(name, json.to_string());
+    }
+
     pub fn report(&self) -> Value {
-        serde_json::from_str(&self.read("out/runs/latest.json")).unwrap()
+        self.json("out/runs/latest.json")
+    }
+
+    /// The hash of each file at or below these paths.
+    pub fn snapshot(&self, names: &[&str]) -> BTreeMap<String, blake3::Hash> {
+        let files = names.iter().flat_map(|name| self.all_files(name));
+        files.map(|name| (name.clone(), blake3::hash(&fs::read(self.path(&name)).unwrap()))).collect()
+    }
+
+    /// Changes a file's bytes, and leaves its size and time as they were.
+    pub fn damage(&self, name: &str, change: impl FnOnce(&mut [u8])) {
+        let (mut bytes, time) = (fs::read(self.path(name)).unwrap(), self.path(name).metadata().unwrap().modified());
+        change(&mut bytes);
+        self.write(name, bytes);
+        fs::File::open(self.path(name)).unwrap().set_modified(time.unwrap()).unwrap();
     }
 
     /// The stages that had work in the last run, in alphabetical order.

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use polars::prelude::{Column, DataFrame, DataFrameJoinOps, JoinArgs, JoinType, PolarsResult};
 
-use super::{DictionarySource, Emit, Entry};
+use super::DictionarySource;
+use super::entry::{Emit, Entry};
 use crate::error::{AtPath, Result};
 use crate::progress;
 use rrf::Table;

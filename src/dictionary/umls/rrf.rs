@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Error, Result};
-use crate::store::Input;
+use crate::formats::Input;
 
 pub(super) struct Table {
     pub parts: Vec<PathBuf>,

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::rrf::Table;
-use crate::dictionary::Entry;
+use crate::dictionary::entry::Entry;
 use crate::error::{Error, Result};
 
 /// The CURIE prefixes that differ from the vocabulary's abbreviation in the UMLS.

@@ -1,0 +1,291 @@
+//! Opens users' files: decompressed, and as UTF-8 without a byte order mark.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::error::{AtPath, Error, Result};
+use crate::progress;
+use crate::store::Fingerprint;
+use crate::timing::Step;
+
+/// Beyond twice [`Input::RECORD_LIMIT`], a file may expand this much. PubMed's files expand about 8 times.
+const EXPANSION_LIMIT: u64 = 200;
+const HEAD_BYTES: u64 = 4096;
+
+type Stream = Box<dyn Read + Send>;
+/// A stream with the bytes that were looked at put back.
+type Peeked = Chain<Cursor<Vec<u8>>, Stream>;
+
+pub(crate) struct Input {
+    pub path: PathBuf,
+    /// The start of the decoded content, for telling formats apart.
+    pub head: String,
+    pub is_tar: bool,
+    line_ending: u8,
+    reader: BufReader<Peeked>,
+    file_bytes: Arc<AtomicU64>,
+    record_bytes: usize,
+    line: u64,
+    has_warned: bool,
+}
+
+impl Input {
+    /// The most bytes in one record or line: over twenty times PubMed's largest record.
+    pub const RECORD_LIMIT: usize = 64 << 20;
+
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_parts(&[path.to_owned()])
+    }
+
+    /// Also returns the means to learn afterwards which bytes were read.
+    pub fn open_hashed(path: &Path) -> Result<(Self, ReadBytes)> {
+        let file = ReadBytes(Arc::new(Mutex::new((Some(File::open(path).at(path)?), blake3::Hasher::new()))));
+        Ok((Self::of_files(vec![(path, Box::new(file.clone()))])?, file))
+    }
+
+    /// Reads files as if they were one. Each may be compressed, and a cut may fall anywhere.
+    pub fn open_parts(paths: &[PathBuf]) -> Result<Self> {
+        let files = paths.iter().map(|path| Ok((path.as_path(), Box::new(File::open(path).at(path)?) as Stream)));
+        Self::of_files(files.collect::<Result<_>>()?)
+    }
+
+    fn of_files(files: Vec<(&Path, Stream)>) -> Result<Self> {
+        let (first, file_bytes) = (files[0].0.to_owned(), Arc::new(AtomicU64::new(0)));
+        let mut stream: Stream = Box::new(io::empty());
+        for (path, file) in files {
+            stream =
+                Box::new(stream.chain(decompress(Box::new(Counted { file, bytes: file_bytes.clone() })).at(path)?));
+        }
+        Self::new(first, Box::new(Expanded { stream, bytes: 0, file_bytes: file_bytes.clone() }), file_bytes)
+    }
+
+    /// A file from within an archive. `path` only names it in messages.
+    pub fn of_bytes(path: PathBuf, bytes: Vec<u8>) -> Result<Self> {
+        Self::new(path, Box::new(Cursor::new(bytes)), Arc::default())
+    }
+
+    fn new(path: PathBuf, stream: Stream, file_bytes: Arc<AtomicU64>) -> Result<Self> {
+        let (head, stream) = decode(stream).and_then(|stream| peek(stream, HEAD_BYTES)).at(&path)?;
+        Ok(Self {
+            path,
+            is_tar: head.get(257..262) == Some(b"ustar") && head[..100].contains(&0),
+            line_ending: if head.contains(&b'\n') || !head.contains(&b'\r') { b'\n' } else { b'\r' },
+            head: String::from_utf8_lossy(&head).into_owned(),
+            reader: BufReader::with_capacity(1 << 16, stream),
+            file_bytes,
+            record_bytes: 0,
+            line: 0,
+            has_warned: false,
+        })
+    }
+
+    pub fn too_long() -> String {
+        format!("one record is longer than the limit of {} MiB", Self::RECORD_LIMIT >> 20)
+    }
+
+    /// The number of the line last read.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// How much of the file on disk has been read, give or take a decompressor's buffer.
+    pub fn file_bytes(&self) -> u64 {
+        self.file_bytes.load(Ordering::Relaxed)
+    }
+
+    /// Starts counting towards [`Self::RECORD_LIMIT`] again.
+    pub fn start_record(&mut self) {
+        self.record_bytes = 0;
+    }
+
+    /// Reads a line without its ending. False at the end of the file.
+    pub fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        line.clear();
+        self.start_record();
+        self.line += 1;
+        let length = self.read_until(self.line_ending, line).map_err(|error| self.error(error))?;
+        line.pop_if(|last| *last == b'\n');
+        line.pop_if(|last| *last == b'\r');
+        Ok(length > 0)
+    }
+
+    /// A line of a list or table. One that is not UTF-8 is read as Windows-1252, as spreadsheets save it.
+    pub fn decode_line<'a>(&mut self, line: &'a [u8]) -> Cow<'a, str> {
+        str::from_utf8(line).map(Cow::Borrowed).unwrap_or_else(|_| {
+            if !std::mem::replace(&mut self.has_warned, true) {
+                progress::warn(self.error("not UTF-8, so such lines are read as Windows-1252"));
+            }
+            encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0
+        })
+    }
+
+    /// An error at the line last read.
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::line(&self.path, self.line, cause)
+    }
+
+    /// An error at a byte of the decoded content. It reads the file again, so that
+    /// parsers need not count lines while all goes well.
+    pub fn error_at(&self, byte: u64, cause: impl std::fmt::Display) -> Error {
+        let Ok(input) = Self::open(&self.path) else {
+            return Error::file(&self.path, format_args!("byte {byte}: {cause}"));
+        };
+        let mut line = 1;
+        let mut reader = input.reader.take(byte);
+        while let Ok(buffer @ [_, ..]) = reader.fill_buf() {
+            let length = buffer.len();
+            line += memchr::memchr_iter(b'\n', buffer).count() as u64;
+            reader.consume(length);
+        }
+        Error::line(&self.path, line, cause)
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(buffer)?;
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+impl BufRead for Input {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.record_bytes > Self::RECORD_LIMIT {
+            return Err(io::Error::other(Self::too_long()));
+        }
+        self.reader.fill_buf()
+    }
+
+    #[inline]
+    fn consume(&mut self, amount: usize) {
+        self.record_bytes += amount;
+        self.reader.consume(amount);
+    }
+}
+
+/// An open file, and the hash of all that has been read from it.
+#[derive(Clone)]
+pub(crate) struct ReadBytes(Arc<Mutex<(Option<File>, blake3::Hasher)>>);
+
+impl ReadBytes {
+    /// The fingerprint of the file as it was read. Bytes that the reader had no use for are read now, but none after
+    /// an end of the file that the reader has seen.
+    pub fn fingerprint(mut self) -> io::Result<Fingerprint> {
+        io::copy(&mut self, &mut io::sink())?;
+        Ok(Fingerprint::finish(&self.0.lock().expect("no holder panics").1))
+    }
+}
+
+impl Read for ReadBytes {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (open, hasher) = &mut *self.0.lock().expect("no holder panics");
+        let Some(file) = open.as_mut().filter(|_| !buffer.is_empty()) else { return Ok(0) };
+        let length = file.read(buffer)?;
+        hasher.update(&buffer[..length]);
+        // A file that was cut may grow again, and the bytes that come then were never parsed.
+        open.take_if(|_| length == 0);
+        Ok(length)
+    }
+}
+
+struct Counted {
+    file: Stream,
+    bytes: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        self.bytes.fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
+}
+
+/// Refuses a decompression bomb.
+struct Expanded {
+    stream: Stream,
+    bytes: u64,
+    file_bytes: Arc<AtomicU64>,
+}
+
+impl Read for Expanded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.bytes > 2 * Input::RECORD_LIMIT as u64 + EXPANSION_LIMIT * self.file_bytes.load(Ordering::Relaxed) {
+            return Err(io::Error::other(format!(
+                "it expands to more than the limit of {EXPANSION_LIMIT} times its size"
+            )));
+        }
+        Step::Inflate.time(|| self.stream.read(buffer)).inspect(|&length| self.bytes += length as u64)
+    }
+}
+
+/// Says which compression failed, where the libraries only say "unexpected end of file".
+struct Decompressed<R>(R, &'static str);
+
+impl<R: Read> Read for Decompressed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let explain = |error| io::Error::other(format!("the {} data is truncated or damaged ({error})", self.1));
+        self.0.read(buffer).map_err(explain)
+    }
+}
+
+fn peek(mut stream: Stream, bytes: u64) -> io::Result<(Vec<u8>, Peeked)> {
+    let mut head = Vec::new();
+    stream.by_ref().take(bytes).read_to_end(&mut head)?;
+    Ok((head.clone(), Cursor::new(head).chain(stream)))
+}
+
+fn decompress(stream: Stream) -> io::Result<Stream> {
+    let (magic, stream) = peek(stream, 4)?;
+    let unsupported =
+        |kind| Err(io::Error::other(format!("this is {kind}; unpack it, or compress it with gzip or zstd")));
+    match magic[..] {
+        [0x1f, 0x8b, ..] => Ok(Box::new(Decompressed(MultiGzDecoder::new(stream), "gzip"))),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Ok(Box::new(Decompressed(zstd::Decoder::new(stream)?, "zstd")))
+        }
+        [b'P', b'K', 3, 4] => unsupported("a zip archive, and no .xlsx spreadsheet"),
+        [b'B', b'Z', b'h', b'1'..=b'9'] => unsupported("bzip2 data"),
+        [0xfd, b'7', b'z', b'X'] => unsupported("xz data"),
+        _ => Ok(Box::new(stream)),
+    }
+}
+
+fn decode(stream: Stream) -> io::Result<Stream> {
+    let (head, stream) = peek(stream, 200)?;
+    let encoding = Encoding::for_bom(&head)
+        .map(|(encoding, _)| encoding)
+        .or_else(|| unmarked_utf16(&head))
+        .or_else(|| declared_encoding(&head));
+    let Some(encoding) = encoding else { return Ok(Box::new(stream)) };
+    let explicit = (encoding != encoding_rs::UTF_8).then_some(encoding);
+    let mut builder = DecodeReaderBytesBuilder::new();
+    Ok(Box::new(builder.encoding(explicit).utf8_passthru(true).strip_bom(true).build(stream)))
+}
+
+/// UTF-16 without a byte order mark shows by the zero in every other byte.
+fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
+    let [even, odd] = [0, 1].map(|first| head.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count());
+    let is_most = |zeros: usize| 3 * zeros > head.len();
+    (even == 0 && is_most(odd))
+        .then_some(encoding_rs::UTF_16LE)
+        .or((odd == 0 && is_most(even)).then_some(encoding_rs::UTF_16BE))
+}
+
+/// The encoding that an XML declaration names, unless it is UTF-8.
+fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    let head = String::from_utf8_lossy(head);
+    let declaration = head.strip_prefix("<?xml")?.split_once("?>")?.0;
+    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    Encoding::for_label(label.as_bytes()).filter(|&e| e != encoding_rs::UTF_8 && e.is_ascii_compatible())
+}

@@ -1,0 +1,7 @@
+//! Users' files as text, tables and XML, whatever their compression and encoding.
+
+mod input;
+pub(crate) mod tabular;
+pub(crate) mod xml;
+
+pub(crate) use input::{Input, ReadBytes};

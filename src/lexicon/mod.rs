@@ -1,0 +1,17 @@
+//! A dictionary's names as indexes: the forms in which a name counts, finding them in a text, and finding similar names.
+
+mod class_words;
+mod forms;
+mod indexes;
+mod matcher;
+mod name_index;
+mod name_list;
+mod trigrams;
+mod variants;
+
+pub(crate) use class_words::ClassWords;
+pub(crate) use indexes::Lexicon;
+pub(crate) use matcher::{Match, Matcher};
+pub(crate) use name_list::NameList;
+pub(crate) use trigrams::{Neighbour, TrigramIndex};
+pub(crate) use variants::{in_running_text, natural_form};

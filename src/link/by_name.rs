@@ -1,0 +1,102 @@
+//! Links a mention by its spelling: to an exact name, else to a similar name, else to a name within it.
+
+use std::sync::Arc;
+
+use super::{Link, LinkContext, LinkKind, LinkQuery, Linker};
+use crate::dictionary::Concept;
+use crate::lexicon::{Lexicon, Neighbour, natural_form};
+use crate::text::{fold_words, is_function_word};
+
+/// A short form keeps its concept if that is among this many nearest to its long form, and this similar to it.
+const CONFIRMING_CONCEPTS: usize = 5;
+const CONFIRMING_SIMILARITY: f32 = 0.5;
+/// A concept may have thousands of names, and its first ones are enough to judge by.
+const NAMES_TRIED: usize = 64;
+/// Two words are forms of one if they are at least this alike.
+const WORD_SIMILARITY: f64 = 0.6;
+
+pub(crate) struct NameLinker {
+    pub lexicon: Arc<Lexicon>,
+    /// The least similarity to a name for a mention to get its concept.
+    pub threshold: f32,
+}
+
+impl NameLinker {
+    fn search(&self, text: &str, entity_type: usize) -> Option<Link> {
+        let exact = self.lexicon.matcher.lookup(text, entity_type).map(Link::exact);
+        exact.or_else(|| self.lexicon.trigrams[entity_type].best_above(text, self.threshold).map(Link::from))
+    }
+}
+
+impl Linker for NameLinker {
+    fn link(&self, mention: &LinkQuery, document: &LinkContext) -> Option<Link> {
+        if mention.suggestion.is_some_and(|link| link.kind == LinkKind::Exact) {
+            return mention.suggestion;
+        }
+        let text = document.glossary.expand(document.tokens, mention.span);
+        let is_acceptable = |link: &Link| match link.kind {
+            LinkKind::Exact | LinkKind::NameWithin(_) => true,
+            LinkKind::Context => !mention.is_guess,
+            LinkKind::Similar(similarity) => {
+                let concept = self.lexicon.dictionary.concept(link.concept);
+                similarity >= self.threshold && (!mention.is_guess || has_all_words(&text, concept))
+            }
+        };
+        let link = mention.suggestion.or_else(|| self.search(&text, mention.entity_type));
+        link.filter(is_acceptable).or_else(|| name_within(mention, document))
+    }
+
+    fn link_short_form(&self, short: &str, long: &str, entity_type: usize) -> Option<Link> {
+        let concept = self.lexicon.matcher.lookup(short, entity_type)?;
+        // A concept that has only short names has nothing to compare the long form with.
+        if !self.lexicon.dictionary.concept(concept).spells_out(short) {
+            return Some(Link::exact(concept));
+        }
+        let nearest = self.lexicon.trigrams[entity_type].nearest(long, CONFIRMING_CONCEPTS).into_iter();
+        nearest
+            .filter(|near| near.similarity >= CONFIRMING_SIMILARITY)
+            .find(|near| near.concept == concept)
+            .map(Link::from)
+    }
+
+    fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Neighbour> {
+        self.lexicon.nearest(text, entity_type, count)
+    }
+}
+
+/// Whether the text has a form of every word of one of the concept's names. `chromosome 12` is very
+/// like `ring chromosome 12`, and `C. ciliata` like `B. ciliata`, but the word that they lack makes the concept.
+fn has_all_words(text: &str, concept: Concept) -> bool {
+    let words =
+        |text: &str| String::from_utf8_lossy(&fold_words(text)).split(' ').map(str::to_owned).collect::<Vec<_>>();
+    let ours = words(text);
+    let has = |word: &String| {
+        is_function_word(word) && word.len() > 1
+            || ours.iter().any(|our| strsim::normalized_levenshtein(our, word) >= WORD_SIMILARITY)
+    };
+    concept.names().take(NAMES_TRIED).any(|name| words(&natural_form(name)).iter().all(has))
+}
+
+/// The concept of the longest name in the mention: `cystitis` in `hemorrhagic cystitis`.
+fn name_within(mention: &LinkQuery, LinkContext { tokens, names, .. }: &LinkContext) -> Option<Link> {
+    let from_start = names[names.partition_point(|name| name.span.start < mention.span.start)..].iter();
+    let inside = from_start.take_while(|name| name.span.start < mention.span.end);
+    let inside = inside.filter(|name| name.span.end <= mention.span.end && name.entity_type == mention.entity_type);
+    let length = |span| tokens.slice(span).len();
+    let longest = inside.max_by_key(|name| length(name.span))?;
+    let share = length(longest.span) as f32 / length(mention.span) as f32;
+    Some(Link { concept: longest.concept, kind: LinkKind::NameWithin(share) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dictionary::Dictionary;
+
+    #[test]
+    fn a_name_may_be_inflected_or_added_to_but_not_cut_short() {
+        let dictionary = Dictionary::of(&[("t", "1", "Failure of the Kidney, Chronic")]);
+        let texts = ["chronic kidney failures", "severe chronically failure in kidneys", "kidney failure"];
+        assert_eq!(texts.map(|text| has_all_words(text, dictionary.concept(0))), [true, true, false]);
+    }
+}

@@ -1,0 +1,30 @@
+//! Rewrites a shard without its superseded documents and their mentions.
+
+use super::keys::{self, KeySet};
+use super::shard::ShardWriter;
+use super::{Audit, Output, ShardTable};
+use crate::error::Result;
+use crate::stop;
+
+/// Returns how many documents it dropped. The fingerprints stay, so the shard does not become stale.
+pub(crate) fn compact(output: &Output, audit: &mut Audit) -> Result<u64> {
+    let superseded = audit.superseded(output)?;
+    if superseded.is_empty() {
+        return Ok(0);
+    }
+    let (dropped, tables) = (superseded.iter().collect::<KeySet>(), [ShardTable::Documents, ShardTable::Mentions]);
+    let mut writer = ShardWriter::create(output, audit.manifest.clone(), &tables)?;
+    let [documents, mentions] = tables.map(|table| {
+        stop::check()?;
+        writer.copy_present(table, |batch, row| !dropped.contains(keys::at(batch, row)))
+    });
+    let counts = &mut writer.manifest.counts;
+    (counts.documents, counts.mentions) = (documents?, mentions?);
+    counts.superseded += superseded.len() as u64;
+    writer.manifest.holds = audit.visible_digest();
+    audit.manifest = writer.commit()?;
+    if let Some(rows) = &mut audit.difference {
+        rows.held.iter_mut().zip(&rows.current).for_each(|(held, current)| *held &= current);
+    }
+    Ok(superseded.len() as u64)
+}

@@ -1,0 +1,202 @@
+//! What `changes/` has told readers so far. Each file there is the difference between the ledger
+//! and the shards, so a change that a killed run made is told by the next run, and only once.
+//!
+//! The ledger has a list of each shard's documents. Writing `state.json` commits new lists and a new
+//! file of changes together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arrow_array::StringArray;
+use serde::{Deserialize, Serialize};
+
+use super::audit::number;
+use super::keys::{self, KeySet, RecordKey, key_columns};
+use super::schema;
+use super::{Audit, Digest, Manifest, Output, Provenance};
+use crate::error::{AtPath, Result};
+use crate::stop;
+use crate::store::table::{self, TableWriter};
+use crate::store::{Fingerprint, atomic};
+
+const STATE: &str = "state.json";
+
+/// How many documents were added, revised, deleted and re-annotated.
+pub(crate) type Changes = BTreeMap<&'static str, u64>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Ledger {
+    /// Stands for the shards and the replacing year that all this was worked out for.
+    #[serde(rename = "settled")]
+    applies_to: Option<Fingerprint>,
+    /// Documents that wait for compaction.
+    pub superseded: u64,
+    /// By source, the current documents that could not be annotated again.
+    pub missing: BTreeMap<String, usize>,
+    /// The name of the last file of changes.
+    last_run: String,
+    shards: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Entry {
+    source: String,
+    is_pubmed: bool,
+    fingerprints: Provenance,
+    documents: Digest,
+}
+
+impl Entry {
+    /// The same for a document in whichever shard.
+    fn identity(&self, key: &RecordKey) -> u64 {
+        if self.is_pubmed { number(&key.id) } else { number(&format!("{}\n{}", key.source, key.id)) }
+    }
+
+    fn list(&self) -> String {
+        format!("{}.list", Fingerprint::of(&(&self.source, &self.fingerprints.input, self.documents)).0)
+    }
+}
+
+fn path(output: &Output, name: &str) -> PathBuf {
+    output.root.join("ledger").join(name)
+}
+
+/// Whether a file in `ledger/` is a list of documents or an unpublished file of changes.
+fn is_ours(name: &str) -> bool {
+    match name.rsplit_once('.') {
+        Some((hash, "list")) => hash.len() == 32 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        Some((run, "changes")) => run.trim_end_matches('_').ends_with('Z'),
+        _ => false,
+    }
+}
+
+fn fingerprint<'a>(shards: impl Iterator<Item = &'a Manifest>, replacing_year: u8) -> Fingerprint {
+    Fingerprint::of(&(shards.map(|shard| (&shard.commit, shard.holds)).collect::<Vec<_>>(), replacing_year))
+}
+
+impl Ledger {
+    pub fn load(output: &Output) -> Result<Self> {
+        let path = path(output, STATE);
+        if path.exists() { atomic::read_json(&path) } else { Ok(Self::default()) }
+    }
+
+    /// Whether nothing has happened to the shards since it was written.
+    pub fn is_up_to_date(&self, output: &Output, shards: &[Manifest], replacing_year: u8) -> bool {
+        let now = Some(fingerprint(shards.iter(), replacing_year));
+        self.applies_to == now && table::fingerprint(&output.superseded(), "shards") == now
+    }
+
+    /// Publishes the file of changes that was committed last, and removes all that the state does not name.
+    pub fn tidy(&self, output: &Output) -> Result<()> {
+        let waiting = path(output, &format!("{}.changes", self.last_run));
+        if waiting.exists() {
+            let folder = output.root.join("changes");
+            fs::create_dir_all(&folder).at(&folder)?;
+            atomic::rename(&waiting, &folder.join(format!("{}.parquet", self.last_run)))?;
+        }
+        let wanted: BTreeSet<_> = self.shards.values().map(Entry::list).collect();
+        let names = atomic::listing(&path(output, ""));
+        names.difference(&wanted).filter(|name| is_ours(name)).try_for_each(|name| atomic::remove(&path(output, name)))
+    }
+
+    /// Logs what differs in `audits` as the changes of `run`.
+    pub fn record(&mut self, output: &Output, audits: &[Audit], replacing_year: u8, run: &str) -> Result<Changes> {
+        let entry = |audit: &Audit| {
+            let Manifest { source, is_pubmed, fingerprints, .. } = audit.manifest.clone();
+            (audit.manifest.shard(), Entry { source, is_pubmed, fingerprints, documents: audit.visible_digest() })
+        };
+        let shards: BTreeMap<_, _> = audits.iter().map(entry).collect();
+        // The names must sort as the runs did, even if the clock was set back.
+        let run = if *run > *self.last_run { run.to_owned() } else { format!("{}_", self.last_run) };
+        for audit in audits {
+            let entry = &shards[&audit.manifest.shard()];
+            if !path(output, &entry.list()).exists() {
+                stop::check()?;
+                let mut writer =
+                    TableWriter::in_format(output.format, &path(output, &entry.list()), schema::keys(), &[])?;
+                writer.write(keys::columns(&audit.visible(output)?))?;
+                writer.commit()?;
+            }
+        }
+        let writer =
+            TableWriter::in_format(output.format, &path(output, &format!("{run}.changes")), schema::changes(), &[])?;
+        let mut log = Log { output, writer, run: &run, counts: Changes::new() };
+        log.compare(&self.shards, &shards)?;
+        let Log { writer, counts, .. } = log;
+        if !counts.is_empty() {
+            writer.commit()?;
+            self.last_run = run;
+        }
+        self.shards = shards;
+        let shards = self.applies_to.insert(fingerprint(audits.iter().map(|audit| &audit.manifest), replacing_year));
+        self.superseded = super::views::write_superseded(output, audits, shards)?;
+        let missing = audits.iter().map(|audit| (audit.manifest.source.clone(), audit.missing()));
+        self.missing = missing.filter(|&(_, count)| count > 0).collect();
+        atomic::write_json(&path(output, STATE), self)?;
+        self.tidy(output).map(|()| counts)
+    }
+}
+
+struct Log<'a> {
+    output: &'a Output,
+    writer: TableWriter,
+    run: &'a str,
+    counts: Changes,
+}
+
+impl Log<'_> {
+    /// A document that leaves one shard and enters another was revised. So all shards are gone through
+    /// for those that move, and then again to write the rows. Only 8 bytes of each are kept in memory.
+    fn compare(&mut self, old: &BTreeMap<String, Entry>, new: &BTreeMap<String, Entry>) -> Result<()> {
+        let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+        let pairs: Vec<_> = names.iter().map(|&name| [old.get(name), new.get(name)]).filter(|[a, b]| a != b).collect();
+        let (mut left, mut entered) = (Vec::new(), Vec::new());
+        for &pair in &pairs {
+            let [gone, _, come] = self.split(pair)?;
+            left.extend(pair[0].iter().flat_map(|entry| gone.iter().map(|key| entry.identity(key))));
+            entered.extend(pair[1].iter().flat_map(|entry| come.iter().map(|key| entry.identity(key))));
+        }
+        left.sort_unstable();
+        entered.sort_unstable();
+        for pair @ [old, new] in pairs {
+            let [gone, stayed, come] = self.split(pair)?;
+            let is_in = |ids: &[u64], entry: &Entry, key: &RecordKey| ids.binary_search(&entry.identity(key)).is_ok();
+            if let Some(old) = old {
+                self.write("deleted", gone.iter().filter(|key| !is_in(&entered, old, key)))?;
+            }
+            let Some(new) = new else { continue };
+            self.write("added", come.iter().filter(|key| !is_in(&left, new, key)))?;
+            self.write("revised", come.iter().filter(|key| is_in(&left, new, key)))?;
+            if let Some(old) = old.filter(|old| old.fingerprints != new.fingerprints) {
+                let change = if old.fingerprints.input == new.fingerprints.input { "re-annotated" } else { "revised" };
+                self.write(change, stayed.iter())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The documents that are only in the old list, in both, and only in the new.
+    fn split(&self, entries: [Option<&Entry>; 2]) -> Result<[Vec<RecordKey>; 3]> {
+        stop::check()?;
+        let [old, new] =
+            entries.map(|entry| entry.map_or(Ok(Vec::new()), |entry| keys::read(&path(self.output, &entry.list()))));
+        let (mut gone, new) = (old?, new?);
+        let mut old: KeySet = gone.iter().collect();
+        let (stayed, come) = new.into_iter().partition(|key| old.remove(key.get()));
+        gone.retain(|key| old.contains(key.get()));
+        Ok([gone, stayed, come])
+    }
+
+    fn write<'k>(&mut self, change: &'static str, keys: impl Iterator<Item = &'k RecordKey>) -> Result<()> {
+        let mut columns = key_columns(keys.map(RecordKey::get));
+        let count = columns[0].len();
+        if count == 0 {
+            return Ok(());
+        }
+        *self.counts.entry(change).or_default() += count as u64;
+        columns.extend([change, self.run].map(|text| Arc::new(StringArray::new_repeated(text, count)) as _));
+        self.writer.write(columns)
+    }
+}

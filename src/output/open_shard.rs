@@ -1,0 +1,128 @@
+//! Gathers one input's batches into its shard, and leaves out the records that are superseded.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use arrow_array::ArrayRef;
+use foldhash::HashMap;
+
+use super::columns::{AnnotatedDocuments, DOCUMENTS, MENTIONS};
+use super::keys::{self, KeySet, RecordKey};
+use super::shard::ShardWriter;
+use super::{Counts, Digest, Manifest, Output, ShardTable};
+use crate::annotate::LinkedSpan;
+use crate::corpus::Document;
+use crate::dictionary::Dictionary;
+use crate::error::Result;
+use crate::progress;
+
+/// The columns for a batch of documents.
+pub(crate) struct AnnotatedBatch {
+    documents: Vec<ArrayRef>,
+    mentions: Vec<ArrayRef>,
+    /// How many mentions each document has.
+    counts: Vec<usize>,
+}
+
+impl AnnotatedBatch {
+    pub fn new(
+        format: u32,
+        documents: &[Document],
+        mentions: &[Vec<LinkedSpan>],
+        dictionary: &Dictionary,
+        source: &str,
+    ) -> Self {
+        let batch = AnnotatedDocuments::new(documents, mentions, dictionary, source);
+        let counts = mentions.iter().map(Vec::len).collect();
+        Self { documents: DOCUMENTS.values(format, &batch), mentions: MENTIONS.values(format, &batch), counts }
+    }
+}
+
+/// All that a file holds, beside the text.
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub source: Arc<str>,
+    pub records: Vec<RecordKey>,
+    pub deletions: Vec<RecordKey>,
+    pub skipped: BTreeMap<String, u64>,
+    /// The keys to annotate, where other files have a say. Otherwise it is all of them.
+    pub wanted: Option<KeySet>,
+}
+
+impl Contents {
+    pub fn is_wanted(&self, key: &RecordKey) -> bool {
+        self.wanted.as_ref().is_none_or(|wanted| wanted.contains(key.get()))
+    }
+
+    /// For each record, whether it is the last one of its id's highest version that is wanted and not deleted.
+    fn kept(&self) -> Vec<bool> {
+        let deleted: KeySet = self.deletions.iter().collect();
+        let mut best: HashMap<_, (i32, usize)> = HashMap::default();
+        for (row, key) in self.records.iter().enumerate() {
+            if self.is_wanted(key) && !deleted.contains(key.get()) {
+                let entry = best.entry((&key.source, &key.id)).or_insert((key.version, row));
+                *entry = (key.version, row).max(*entry);
+            }
+        }
+        let mut kept = vec![false; self.records.len()];
+        best.into_values().for_each(|(_, row)| kept[row] = true);
+        kept
+    }
+}
+
+pub(crate) struct OpenShard<'a> {
+    writer: ShardWriter<'a>,
+    mention_counts: Vec<usize>,
+    started: Instant,
+}
+
+impl<'a> OpenShard<'a> {
+    pub fn create(output: &'a Output, manifest: Manifest) -> Result<Self> {
+        let writer = ShardWriter::create(output, manifest, &ShardTable::ALL)?;
+        Ok(Self { writer, mention_counts: Vec::new(), started: Instant::now() })
+    }
+
+    pub fn add(&mut self, rows: AnnotatedBatch) -> Result<()> {
+        self.mention_counts.extend(rows.counts);
+        self.writer.write(ShardTable::Documents, rows.documents)?;
+        self.writer.write(ShardTable::Mentions, rows.mentions)
+    }
+
+    pub fn commit(self, contents: Contents) -> Result<Counts> {
+        let (Self { mut writer, mention_counts, started }, kept) = (self, contents.kept());
+        let annotated = contents.records.iter().zip(&kept).filter(|(key, _)| contents.is_wanted(key));
+        let written: Vec<_> = annotated.map(|(_, &is_kept)| is_kept).zip(mention_counts).collect();
+        if written.iter().any(|(is_kept, _)| !is_kept) {
+            writer.retain(ShardTable::Documents, written.iter().map(|&(is_kept, _)| is_kept))?;
+            writer.retain(
+                ShardTable::Mentions,
+                written.iter().flat_map(|&(is_kept, count)| std::iter::repeat_n(is_kept, count)),
+            )?;
+        }
+        let Contents { records, deletions, skipped, .. } = contents;
+        let mentions = written.iter().filter(|(is_kept, _)| *is_kept).map(|&(_, count)| count as u64);
+        let documents = mentions.clone().count() as u64;
+        let counts = Counts {
+            records: records.len() as u64 + skipped.values().sum::<u64>(),
+            documents,
+            superseded: records.len() as u64 - documents,
+            skipped,
+            deletions: deletions.len() as u64,
+            mentions: mentions.sum(),
+        };
+        if counts.superseded > 0 && !writer.manifest.is_pubmed {
+            let (source, count) = (&writer.manifest.source, counts.superseded);
+            progress::warn(format_args!(
+                "{source}: {count} records are left out, because a later one in their file has the same id"
+            ));
+        }
+        for keys in [records, deletions] {
+            writer.write(ShardTable::Keys, keys::columns(&keys))?;
+        }
+        let manifest = &mut writer.manifest;
+        (manifest.counts, manifest.holds, manifest.seconds) =
+            (counts.clone(), Digest::of(&kept), started.elapsed().as_secs_f64());
+        writer.commit().map(|_| counts)
+    }
+}

@@ -1,0 +1,143 @@
+//! Reads shards back: each document with its mentions.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Int32Type};
+use arrow_array::{Array, RecordBatch, StringArray};
+use serde::Serialize;
+
+use super::columns::{AnnotatedDocuments, MENTIONS};
+use super::keys::{self, KeyRef};
+use super::{Output, ShardTable};
+use crate::annotate::LinkedSpan;
+use crate::corpus::Document;
+use crate::dictionary::Dictionary;
+use crate::error::{Error, Result};
+use crate::store::table;
+use crate::store::table::text;
+use crate::{stop, versions};
+
+pub(crate) struct DocumentRow<'a> {
+    pub key: KeyRef<'a>,
+    batch: &'a RecordBatch,
+    row: usize,
+}
+
+/// A mention that was found in a text.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Mention {
+    /// Where it starts, in Unicode code points.
+    pub start_char: usize,
+    /// Where it ends, exclusive.
+    pub end_char: usize,
+    /// Exactly that part of the text.
+    pub mention: String,
+    /// One of the pipeline's `entities`.
+    pub entity_type: String,
+    /// From 0 to 1.
+    pub score: f32,
+    /// `None` if no concept is close enough.
+    pub concept_id: Option<String>,
+    /// The concept's preferred name.
+    pub concept_name: Option<String>,
+    /// 1 for an exact name. Otherwise the similarity to the concept's nearest name, or the share of the mention
+    /// that a name within it covers, or 0 if the joint model chose the concept by context alone.
+    pub link_score: Option<f32>,
+    /// `dictionary`, `model` or `abbreviation`.
+    pub evidence: String,
+}
+
+impl<'a> DocumentRow<'a> {
+    /// Empty unless the text was asked for.
+    pub fn text(&self) -> &'a str {
+        self.batch.column_by_name("text").map_or("", |texts| texts.as_string::<i32>().value(self.row))
+    }
+
+    pub fn year(&self) -> Option<i32> {
+        let years = self.batch["year"].as_primitive::<Int32Type>();
+        years.is_valid(self.row).then(|| years.value(self.row))
+    }
+
+    /// Each label with its start and end. Only if the text was asked for.
+    pub fn sections(&self) -> Vec<(String, usize, usize)> {
+        let list = self.batch["sections"].as_list::<i32>().value(self.row);
+        let (items, labels) = (list.as_struct(), list.as_struct().column(0).as_string::<i32>());
+        let offset = |column: usize, at| items.column(column).as_primitive::<Int32Type>().value(at) as usize;
+        (0..items.len()).map(|at| (labels.value(at).to_owned(), offset(1, at), offset(2, at))).collect()
+    }
+}
+
+/// Each document's mentions, as they would be read back from a shard.
+pub(crate) fn of_documents(
+    documents: &[Document],
+    found: &[Vec<LinkedSpan>],
+    dictionary: &Dictionary,
+) -> Vec<Vec<Mention>> {
+    let values = MENTIONS.values(versions::FORMAT, &AnnotatedDocuments::new(documents, found, dictionary, ""));
+    let batch = RecordBatch::try_new(MENTIONS.schema(versions::FORMAT), values).expect("the columns fit their schema");
+    let mut all = mentions(&batch);
+    found.iter().map(|found| all.by_ref().take(found.len()).collect()).collect()
+}
+
+fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
+    let [starts, ends] = ["start_char", "end_char"].map(|column| batch[column].as_primitive::<Int32Type>());
+    let [scores, link_scores] = ["score", "link_score"].map(|column| batch[column].as_primitive::<Float32Type>());
+    let texts = ["mention", "entity_type", "concept_id", "concept_name", "evidence"].map(|column| text(batch, column));
+    (0..batch.num_rows()).map(move |row| {
+        let cell = |column: &StringArray| column.is_valid(row).then(|| column.value(row).to_owned());
+        let [mention, entity_type, concept_id, concept_name, evidence] = texts.map(cell);
+        Mention {
+            start_char: starts.value(row) as usize,
+            end_char: ends.value(row) as usize,
+            mention: mention.unwrap_or_default(),
+            entity_type: entity_type.unwrap_or_default(),
+            score: scores.value(row),
+            concept_id,
+            concept_name,
+            link_score: link_scores.is_valid(row).then(|| link_scores.value(row)),
+            evidence: evidence.unwrap_or_default(),
+        }
+    })
+}
+
+/// Streams both tables, which are in the same order, until `visit` gives false. Without the text it is several times faster.
+pub(crate) fn visit(
+    output: &Output,
+    shard: &str,
+    with_text: bool,
+    mut visit: impl FnMut(&DocumentRow, &[Mention]) -> Result<bool>,
+) -> Result<()> {
+    let columns = ["doc_id", "version", "source", "year", "text", "sections"];
+    let documents =
+        table::read_columns(&output.shard(ShardTable::Documents, shard), &columns[..if with_text { 6 } else { 4 }])?;
+    let path = output.shard(ShardTable::Mentions, shard);
+    let mut batches = table::read(&path, &ShardTable::Mentions.schema(1))?;
+    let mut next_batch = || {
+        let with_rows = |batch: RecordBatch| (mentions(&batch).collect::<Vec<_>>().into_iter(), batch);
+        batches.next().transpose().map(|batch| batch.map(with_rows))
+    };
+    let (mut waiting, mut found) = (next_batch()?, Vec::new());
+    for batch in documents {
+        let batch = &batch?;
+        stop::check()?;
+        for row in 0..batch.num_rows() {
+            let key = keys::at(batch, row);
+            found.clear();
+            while let Some((rest, mentions)) = &mut waiting
+                && keys::at(mentions, mentions.num_rows() - rest.len()) == key
+            {
+                found.extend(rest.next());
+                if rest.len() == 0 {
+                    waiting = next_batch()?;
+                }
+            }
+            if !visit(&DocumentRow { key, batch, row }, &found)? {
+                return Ok(());
+            }
+        }
+    }
+    waiting.map_or(Ok(()), |(rest, batch)| {
+        let id = keys::at(&batch, batch.num_rows() - rest.len()).id;
+        Err(Error::file(&path, format_args!("document {id} has mentions, but is not among the documents")))
+    })
+}

@@ -1,0 +1,159 @@
+//! Writes the three Parquet files of one input as one commit.
+//!
+//! They are first written under staged names. A staged manifest entry commits them, and then all
+//! four are renamed. If that is cut short, the next run finishes it without needing the input.
+
+use std::path::{Path, PathBuf};
+
+use arrow_array::{ArrayRef, RecordBatch, new_null_array};
+use arrow_schema::Schema;
+
+use super::{Manifest, Output, Provenance, ShardTable};
+use crate::error::Result;
+use crate::store::table;
+use crate::store::table::TableWriter;
+use crate::store::{Fingerprint, atomic};
+
+const STAGED: &str = ".staged";
+
+/// Dropping it leaves the output folder as it was.
+pub(crate) struct ShardWriter<'a> {
+    output: &'a Output,
+    /// Its counts are for the caller to fill in.
+    pub manifest: Manifest,
+    /// A table that is never written to keeps its file.
+    tables: [Option<TableWriter>; 3],
+}
+
+impl<'a> ShardWriter<'a> {
+    pub fn create(output: &'a Output, manifest: Manifest, tables: &[ShardTable]) -> Result<Self> {
+        let mut this = Self { output, manifest, tables: Default::default() };
+        tables.iter().try_for_each(|&table| this.restart(table).map(drop))?;
+        Ok(this)
+    }
+
+    /// Starts the table's file anew, and returns the one so far.
+    fn restart(&mut self, table: ShardTable) -> Result<Option<TableWriter>> {
+        let Provenance { input, model, settings } = &self.manifest.fingerprints;
+        let metadata = [("commit", &self.manifest.commit), ("input", input), ("model", model), ("settings", settings)];
+        let path = staged(&self.output.shard(table, &self.manifest.shard()));
+        let format = self.manifest.format_version;
+        Ok(self.tables[table as usize].replace(TableWriter::in_format(format, &path, table.schema(format), &metadata)?))
+    }
+
+    pub fn write(&mut self, table: ShardTable, columns: Vec<ArrayRef>) -> Result<()> {
+        self.tables[table as usize].as_mut().expect("the table was asked for").write(columns)
+    }
+
+    /// Copies the rows that `keeps` accepts from the shard's present file, and counts them. That file is checked
+    /// first, so that no damage gets a fresh checksum.
+    pub fn copy_present(&mut self, table: ShardTable, keeps: impl FnMut(&RecordBatch, usize) -> bool) -> Result<u64> {
+        self.manifest.verify_checksum(self.output, table)?;
+        self.copy(table, &self.output.shard(table, &self.manifest.shard()), keeps)
+    }
+
+    fn copy(
+        &mut self,
+        table: ShardTable,
+        from: &Path,
+        mut keeps: impl FnMut(&RecordBatch, usize) -> bool,
+    ) -> Result<u64> {
+        let (schema, mut count) = (table.schema(self.manifest.format_version), 0);
+        for batch in table::read(from, &table.schema(1))? {
+            let (batch, mut start) = (batch?, 0);
+            let kept: Vec<_> = (0..batch.num_rows()).map(|row| keeps(&batch, row)).collect();
+            for run in kept.chunk_by(|a, b| a == b) {
+                if run[0] {
+                    self.write(table, widened(&batch.slice(start, run.len()), &schema))?;
+                    count += run.len() as u64;
+                }
+                start += run.len();
+            }
+        }
+        Ok(count)
+    }
+
+    /// Takes back the rows written so far for which `kept` gives false.
+    pub fn retain(&mut self, table: ShardTable, mut kept: impl Iterator<Item = bool>) -> Result<()> {
+        let written = self.restart(table)?.expect("the table was asked for").finish()?;
+        self.copy(table, written.temporary_path(), |_, _| kept.next() == Some(true)).map(drop)
+    }
+
+    pub fn commit(mut self) -> Result<Manifest> {
+        for (table, writer) in ShardTable::ALL.into_iter().zip(self.tables) {
+            let Some(file) = writer.map(TableWriter::finish).transpose()? else { continue };
+            self.manifest.checksums.insert(table.name().into(), Fingerprint::of_file(file.temporary_path())?);
+            file.commit()?;
+        }
+        let shard = self.manifest.shard();
+        atomic::write_json(&staged(&self.output.manifest(&shard)), &self.manifest)?;
+        publish(self.output, &shard).map(|()| self.manifest)
+    }
+}
+
+/// The batch's columns, and a column of nulls for each that only `schema` has.
+fn widened(batch: &RecordBatch, schema: &Schema) -> Vec<ArrayRef> {
+    let added = schema.fields().iter().skip(batch.num_columns());
+    batch
+        .columns()
+        .iter()
+        .cloned()
+        .chain(added.map(|field| new_null_array(field.data_type(), batch.num_rows())))
+        .collect()
+}
+
+fn staged(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".{}{STAGED}", path.file_stem().unwrap_or_default().display()))
+}
+
+/// The manifest entry is last.
+fn files(output: &Output, shard: &str) -> Vec<PathBuf> {
+    ShardTable::ALL.iter().rev().map(|&table| output.shard(table, shard)).chain([output.manifest(shard)]).collect()
+}
+
+fn publish(output: &Output, shard: &str) -> Result<()> {
+    let is_waiting = |file: &&PathBuf| staged(file).exists();
+    files(output, shard).iter().filter(is_waiting).try_for_each(|file| atomic::rename(&staged(file), file))
+}
+
+/// Publishes the staged files that were committed, and removes the others.
+pub(super) fn recover(output: &Output, is_ours: impl Fn(&str) -> bool) -> Result<()> {
+    for folder in ["manifest"].into_iter().chain(ShardTable::ALL.map(ShardTable::name)) {
+        for name in atomic::listing(&output.root.join(folder)) {
+            match name.strip_prefix('.').and_then(|name| name.strip_suffix(STAGED)).filter(|shard| is_ours(shard)) {
+                Some(shard) if folder == "manifest" => publish(output, shard)?,
+                Some(_) => atomic::remove(&output.root.join(folder).join(name))?,
+                None => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Output {
+    /// The manifest entry goes last, so a removal that was cut short is still seen.
+    pub fn remove_shard(&self, shard: &str) -> Result<()> {
+        let mut files = files(self, shard);
+        files[..ShardTable::ALL.len()].reverse();
+        files.iter().try_for_each(|file| atomic::remove(file))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow_array::Int32Array;
+    use arrow_schema::{DataType, Field};
+
+    use super::*;
+
+    #[test]
+    fn rows_of_an_older_format_get_nulls_in_the_later_columns() {
+        let old = RecordBatch::try_from_iter([("old", Arc::new(Int32Array::from(vec![1, 2])) as ArrayRef)]).unwrap();
+        let list = Field::new("new", DataType::new_list(DataType::Utf8, true), true);
+        let schema = Schema::new(vec![old.schema().field(0).clone(), list]);
+        let new = RecordBatch::try_new(Arc::new(schema.clone()), widened(&old, &schema)).unwrap();
+        assert_eq!((new.column(0), new.column(1).null_count()), (old.column(0), 2));
+    }
+}

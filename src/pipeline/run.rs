@@ -1,0 +1,135 @@
+//! `run` and `compact`: takes the lock, runs the stale stages in order, and writes the report.
+
+use std::path::PathBuf;
+
+use super::plan::Plan;
+use super::{Context, build, download, revisions, stream};
+use crate::error::Error;
+use crate::error::{Result, catch_panic};
+use crate::model::Method;
+use crate::output::{FolderRecord, Part, RunReport, Stage, record_checksums};
+use crate::progress;
+use crate::report::prometheus;
+use crate::store::destination;
+
+pub(crate) struct RunRequest {
+    pub until: Stage,
+    /// Leaves out all stages before `compact`.
+    pub only_compacts: bool,
+    /// Annotates this part of the corpus, and does nothing else.
+    pub part: Option<Part>,
+    /// Removes the shards whose inputs are gone.
+    pub prune: bool,
+    /// Asks the servers again for what was downloaded before.
+    pub refresh: bool,
+    /// Where to write the report for Prometheus.
+    pub prometheus: Option<PathBuf>,
+}
+
+impl RunRequest {
+    pub fn until(until: Stage) -> Self {
+        Self { until, only_compacts: false, part: None, prune: false, refresh: false, prometheus: None }
+    }
+}
+
+impl Context<'_> {
+    /// Brings the output up to date. A corpus file that fails is in the report, and stops nothing.
+    pub fn run(&self, request: &RunRequest) -> Result<RunReport> {
+        let Context { pipeline, output, .. } = self;
+        self.check_folder()?;
+        let _lock = output.lock(request.part)?;
+        let record = pipeline.found_record.as_ref().unwrap_or(&pipeline.record);
+        // Another run may have upgraded the folder between the reading of the pipeline file and the lock.
+        if FolderRecord::read(output)?.is_some_and(|now| now != *record) {
+            return Err(Error::Locked(output.root.clone()));
+        }
+        let mut report = RunReport::start(record.format_version, request.part);
+        let result = record.save(output).and_then(|()| catch_panic(|| self.run_stages(request, &mut report)));
+        report.devices = self.device_names();
+        report.error = result.as_ref().err().map(ToString::to_string);
+        report.consistent &= result.is_ok() && report.failures.is_empty() && report.files.without_input.is_empty();
+        let saved = self.hashes.save().and_then(|()| report.save(output));
+        let export = |path: &PathBuf| destination::write_text(Some(path), &prometheus::text(&report, output));
+        result.and(saved).and(request.prometheus.as_ref().map_or(Ok(()), export)).map(|()| report)
+    }
+
+    /// Fails, before anything is written, if a run would replace what is not this program's.
+    pub fn check_folder(&self) -> Result<()> {
+        if self.pipeline.model.from.is_none() {
+            self.output.find_model()?;
+        }
+        // Another run may just have begun in a folder that was new when the pipeline file was read.
+        self.output.check_unused().or_else(|error| FolderRecord::read(&self.output)?.map(drop).ok_or(error))
+    }
+
+    fn run_stages(&self, request: &RunRequest, report: &mut RunReport) -> Result<()> {
+        let RunRequest { until, only_compacts, part, .. } = *request;
+        if report.format_version == 1 {
+            record_checksums(&self.output, part)?;
+        }
+        let plan = if only_compacts { self.plan(until)? } else { self.prepare_model(request, report)? };
+        if until < Stage::Annotate {
+            report.consistent = self.plan(Stage::Compact).is_ok_and(|plan| plan.is_done());
+            return Ok(());
+        }
+        (report.files.up_to_date, report.files.replaced) = (plan.files.up_to_date, plan.files.replaced);
+        if only_compacts {
+            // It is the last step of a run in parts, so it reports their failures.
+            for failure in plan.files.failures(self) {
+                report.fail(&failure.source, &Error::Failed(failure.error));
+            }
+        } else if !plan.files.work.is_empty() {
+            report.timed(Stage::Annotate, |report| stream::annotate(self, &plan, &plan.files.work, report))?;
+        }
+        if part.is_none() {
+            revisions::prune_or_report_orphans(self, &plan, request.prune, report)?;
+            revisions::apply(self, &plan, until == Stage::Compact, report)?;
+            report.consistent &= !only_compacts || plan.files.work.is_empty();
+        }
+        Ok(())
+    }
+
+    /// Runs the stages before `annotate`, and returns the plan for the others.
+    fn prepare_model(&self, request: &RunRequest, report: &mut RunReport) -> Result<Plan> {
+        let RunRequest { until, part, prune, refresh, .. } = *request;
+        self.warn_of_unused_dictionaries();
+        if part.is_none() && download::is_needed(self) {
+            report.timed(Stage::Download, |report| download::run(self, refresh, report))?;
+        }
+        let make_plan = || Plan::new(self, until, part, prune);
+        let mut plan = make_plan()?;
+        if part.is_none() && until >= Stage::Train && self.remove_damaged_dictionary_model(&plan)? {
+            plan = make_plan()?;
+        }
+        if let Some((stage, reason)) = plan.stale.first_key_value().filter(|_| part.is_some()) {
+            let remedy = "run with `--until train` first";
+            return Err(Error::Failed(format!(
+                "--shard needs a finished model, but `{stage}` is to do ({reason}): {remedy}"
+            )));
+        }
+        plan.lines().into_iter().for_each(progress::note);
+        if part.is_some() {
+            return Ok(plan);
+        }
+        build::model(self, &plan, until, report)?;
+        if plan.stale.contains_key(&Stage::Train) {
+            plan = make_plan()?;
+        }
+        match (&plan.model, plan.stale.get(&Stage::Train)) {
+            _ if until < Stage::Train || plan.recipe.is_none() => Ok(plan),
+            (Some(model), None) => model.repair().map(|()| plan),
+            (_, reason) => Err(Error::Failed(format!(
+                "an input changed during training ({}): run again",
+                reason.map_or("", String::as_str)
+            ))),
+        }
+    }
+
+    /// Nothing is lost with a model that has no weights, so it is built again. Says whether it was damaged.
+    fn remove_damaged_dictionary_model(&self, plan: &Plan) -> Result<bool> {
+        let own = plan.model.as_ref().filter(|model| plan.recipe.is_some() && model.card.method == Method::Dictionary);
+        let Some((model, Err(_))) = own.map(|model| (model, model.verify_essentials())) else { return Ok(false) };
+        progress::warn(format_args!("{}: the model is damaged, and is built again", model.path.display()));
+        model.remove().map(|()| true)
+    }
+}

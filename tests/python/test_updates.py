@@ -5,6 +5,7 @@ import shutil
 import duckdb
 import polars as pl
 import product
+import pytest
 
 FILES = ["pubmed/baseline/pubmed20n1015.xml.gz", "pubmed/updatefiles/pubmed20n1016.xml.gz"]
 
@@ -20,12 +21,13 @@ def through_globs(output):
     return [duckdb.execute(query, [f"{output}/{table}/*.parquet"]).fetchall() for table in ("documents", "mentions")]
 
 
-def test_two_nights_give_the_rows_of_one_run_before_and_after_compaction(tmp_path):
-    corpus, nightly, single = tmp_path / "corpus", tmp_path / "it's [nightly]", tmp_path / "single"
+@pytest.mark.parametrize("name", ["it's [nightly]", "back\\slash", "it's [back\\slash]"])
+def test_two_nights_give_the_rows_of_one_run_before_and_after_compaction(tmp_path, name):
+    corpus, nightly, single = tmp_path / "corpus", tmp_path / name, tmp_path / "single"
     corpus.mkdir()
     settings = {"corpus": corpus, "model.method": "dictionary"}
-    for name in FILES:
-        shutil.copy(product.data(name), corpus)
+    for file in FILES:
+        shutil.copy(product.data(file), corpus)
         report = product.run(nightly, settings, "--until", "annotate").report
     assert report["changes"] == {"added": 372, "revised": 361}
     product.run(single, settings)

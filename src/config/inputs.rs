@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Pipeline;
+use crate::corpus::CorpusSettings;
 use crate::dictionary;
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::ModelFolder;
 use crate::nn::EncoderSource;
 
@@ -34,7 +34,11 @@ impl Pipeline {
             }
         }
         for corpus in [&self.corpus].into_iter().chain(&self.train.corpus) {
-            files.extend(corpus.files().unwrap_or_default().into_iter().map(|file| file.path));
+            // One pattern that matches nothing must not hide the files of the others.
+            for pattern in &corpus.paths {
+                let found = CorpusSettings { paths: vec![pattern.clone()], ..corpus.clone() }.files();
+                files.extend(found.unwrap_or_default().into_iter().map(|file| file.path));
+            }
         }
         let encoders = [&self.model.encoder].into_iter().chain(&self.train.negatives.filter.encoder);
         files.extend(encoders.flat_map(EncoderSource::local_files));

@@ -11,7 +11,7 @@ use arrow_schema::DataType::{Boolean, Utf8};
 use arrow_schema::SchemaRef;
 use foldhash::HashMap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::Fingerprint;
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter, Strings, StringsBuilder};
 use crate::store::table::{self, TableWriter};
@@ -178,7 +178,8 @@ impl Dictionary {
     }
 
     pub fn save(&self, path: &Path, fingerprint: &Fingerprint) -> Result<()> {
-        let mut writer = TableWriter::create(path, schema(), &[("dictionary", fingerprint)])?;
+        let mut writer =
+            TableWriter::create(path, schema(), &[("dictionary", fingerprint), ("names", &self.checksum())])?;
         let mut concepts = self.concepts();
         while concepts.len() > 0 {
             let rows: Vec<_> = concepts.by_ref().take(CONCEPTS_PER_BATCH).flat_map(with_rows).collect();
@@ -209,7 +210,24 @@ impl Dictionary {
                 );
             }
         }
-        Ok(builder.finish())
+        let dictionary = builder.finish();
+        // Tables of format 1 have no checksum of their own.
+        if table::fingerprint(path, "names").is_some_and(|recorded| recorded != dictionary.checksum()) {
+            return Err(Error::file(path, "the file is damaged: delete it, and `run` reads the dictionaries again"));
+        }
+        Ok(dictionary)
+    }
+
+    /// Of the types, ids and names.
+    fn checksum(&self) -> Fingerprint {
+        let arrays = [&self.type_starts, &self.name_starts].map(|starts| Fingerprint::of_bytes(starts.inner()));
+        Fingerprint::of(&(&self.entity_types, arrays, self.ids.checksum(), self.names.checksum()))
+    }
+
+    /// The sources are apart from the rest, because their numbering depends on the order of reading.
+    pub fn put_sources(&self, writer: &mut ArrayWriter) {
+        writer.put("name_sources", &self.name_sources);
+        self.sources.put(writer, "sources");
     }
 
     pub fn put(&self, writer: &mut ArrayWriter) {
@@ -218,8 +236,6 @@ impl Dictionary {
         self.ids.put(writer, "ids");
         writer.put("name_starts", &self.name_starts);
         self.names.put(writer, "names");
-        writer.put("name_sources", &self.name_sources);
-        self.sources.put(writer, "sources");
     }
 
     pub fn open(file: &ArrayFile) -> Result<Self> {
@@ -233,6 +249,22 @@ impl Dictionary {
             name_sources: file.get("name_sources")?,
             sources: Strings::open(file, "sources")?,
         })
+    }
+
+    /// The same for a file that may be damaged. `None` unless its arrays fit together.
+    pub fn open_if_well_formed(file: &ArrayFile) -> Option<Self> {
+        let types = Strings::open(file, "entity_types").ok().filter(Strings::is_well_formed)?;
+        let this = Self::open(file).ok()?;
+        let divides = |starts: &[u32], parts: usize, total: usize| {
+            starts.len() == parts + 1
+                && starts.is_sorted_by(|a, b| a < b)
+                && (starts[0], starts[parts] as usize) == (0, total)
+        };
+        let is_well_formed = this.ids.is_well_formed()
+            && this.names.is_well_formed()
+            && divides(&this.type_starts, types.len(), this.ids.len())
+            && divides(&this.name_starts, this.ids.len(), this.names.len());
+        is_well_formed.then_some(this)
     }
 
     /// A dictionary of (type, id, name) rows.

@@ -40,6 +40,7 @@ impl Lexicon {
 
     pub fn save(&self, path: &Path) -> Result<()> {
         let mut writer = self.arrays();
+        self.dictionary.put_sources(&mut writer);
         writer.put(VERSIONS, &vec![versions::NAME_INDEX, versions::TRIGRAM_INDEX].into());
         writer.save(path)
     }

@@ -1,17 +1,18 @@
 //! `checksums.json`: the hash of each of a model's files.
 //!
 //! It is a file of its own because it may change while the model stays the same. An index can be built again, and
-//! a model of format 1 gets its checksums from the first run that sees it.
+//! a model of format 1 gets its checksums from the first run that sees it. Only the pipeline that owns a model may
+//! write to its folder, so every other command keeps those first checksums in the user's cache folder.
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Card;
-use crate::error::Error;
-use crate::error::{AtPath, Result};
+use crate::error::{Error, Result};
+use crate::progress;
 use crate::store::{Fingerprint, atomic};
 
 /// The model's names.
@@ -21,7 +22,7 @@ pub(super) const INDEX: &str = "lexicon.safetensors";
 /// The loss curve, for people to read.
 pub(super) const TRAINING: &str = "training.json";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Checksums(pub BTreeMap<String, Fingerprint>);
 
@@ -36,13 +37,12 @@ impl Checksums {
     /// Hashes the essential files, and fails if any is damaged. The index's checksum is the recorded one, unchecked.
     pub fn verify(folder: &Path, card: &Card) -> Result<Self> {
         // Without the record, the model's identity still shows damage, though not in which file.
-        let mut all: Self = atomic::read_json(&folder.join(Self::FILE)).unwrap_or_default();
+        let record = Some(folder.join(Self::FILE)).filter(|own| own.exists()).or_else(|| cached(folder));
+        let mut all: Self = record.as_ref().and_then(|record| atomic::read_json(record).ok()).unwrap_or_default();
         let mut differing = None;
-        for (name, &size) in essential_files(card) {
+        check_sizes(folder, card)?;
+        for (name, _) in essential_files(card) {
             let file = folder.join(name);
-            if fs::metadata(&file).at(&file)?.len() != size {
-                return Err(damaged(&file, &format!("it should have {size} bytes")));
-            }
             let found = Fingerprint::of_file(&file)?;
             if all.0.insert(name.clone(), found.clone()).is_some_and(|recorded| recorded != found) {
                 differing.get_or_insert(file);
@@ -50,7 +50,10 @@ impl Checksums {
         }
         match (card.identity.as_ref().map(|identity| *identity == all.identity(card)), differing) {
             (Some(true), _) | (None, None) => Ok(all),
-            (_, Some(file)) => Err(damaged(&file, "its checksum differs from the recorded one")),
+            (_, Some(file)) => Err(damaged(
+                &file,
+                &format!("its checksum differs from the one in {}", record.unwrap_or_default().display()),
+            )),
             (Some(false), None) => {
                 Err(damaged(&folder.join(Card::FILE), "the weights and names are not those that it describes"))
             }
@@ -65,6 +68,33 @@ impl Checksums {
 
     pub fn save(&self, folder: &Path) -> Result<()> {
         atomic::update_json(&folder.join(Self::FILE), self)
+    }
+
+    /// For a folder that has no record of its own. A cache that cannot be written only costs time.
+    pub fn save_in_cache(&self, folder: &Path) {
+        if let Some(path) = cached(folder).filter(|_| !folder.join(Self::FILE).exists()) {
+            atomic::update_json(&path, self).unwrap_or_else(progress::detail);
+        }
+    }
+}
+
+/// Where the user's cache has the checksums of the model that is now in this folder. The loss curve tells two
+/// trainings with one recipe apart.
+fn cached(folder: &Path) -> Option<PathBuf> {
+    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
+    let cache = configured.or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+    let files = [Card::FILE, TRAINING].map(|name| Fingerprint::of_file(&folder.join(name)).ok());
+    let name = Fingerprint::of(&(folder.canonicalize().ok()?.to_string_lossy(), files));
+    Some(cache.join("syngen-pipeline/checksums").join(format!("{}.json", name.0)))
+}
+
+/// Fails if an essential file is missing or cut. It reads none of them.
+pub(super) fn check_sizes(folder: &Path, card: &Card) -> Result<()> {
+    let is_wrong =
+        |(name, size): &(&String, &u64)| !fs::metadata(folder.join(name)).is_ok_and(|file| file.len() == **size);
+    match essential_files(card).find(is_wrong) {
+        Some((name, size)) => Err(damaged(&folder.join(name), &format!("it should have {size} bytes"))),
+        None => Ok(()),
     }
 }
 

@@ -110,11 +110,14 @@ impl ModelFolder {
     /// Loads as much as `method` needs. Damaged weights or names are an error, and a damaged index is built again.
     pub fn load(&self, method: Method, devices: &Devices, loading: Loading) -> Result<Model> {
         self.while_verified(|checksums| {
-            let (lexicon, state) = index::open(&self.path, checksums, loading)?;
+            let (lexicon, state) = index::open(&self.path, &self.card, checksums, loading)?;
             if state == IndexState::Damaged {
                 progress::warn(self.damaged_index("it is built again in memory"));
             }
             let trained = Trained::load(&self.path, method, &lexicon.dictionary, devices)?;
+            if state == IndexState::Unrecorded {
+                self.first_checksums(checksums.clone(), &lexicon)?.save_in_cache(&self.path);
+            }
             self.assemble(&Arc::new(lexicon), trained)
         })
     }
@@ -152,6 +155,11 @@ impl ModelFolder {
         result
     }
 
+    /// Fails if a file of weights or names is missing or cut.
+    pub fn check_sizes(&self) -> Result<()> {
+        checksums::check_sizes(&self.path, &self.card)
+    }
+
     /// Fails if the weights or the names are damaged.
     pub fn verify_essentials(&self) -> Result<()> {
         self.while_verified(|_| Ok(()))
@@ -159,7 +167,7 @@ impl ModelFolder {
 
     /// Fails if anything is damaged, the index too.
     pub fn verify(&self) -> Result<()> {
-        self.while_verified(|checksums| match index::open(&self.path, checksums, Loading::MapIfLarge)? {
+        self.while_verified(|checksums| match index::open(&self.path, &self.card, checksums, Loading::MapIfLarge)? {
             (_, IndexState::Damaged) => Err(self.damaged_index("a `run` of the pipeline that made it builds it again")),
             (lexicon, _) => {
                 Trained::load(&self.path, self.card.method, &lexicon.dictionary, &Devices::default()).map(drop)
@@ -170,20 +178,27 @@ impl ModelFolder {
     /// Replaces an index that is damaged or outdated, and records the checksums that the model lacks.
     /// Damaged weights or names are an error.
     pub fn repair(&self) -> Result<()> {
-        let (mut checksums, file) = (Checksums::verify(&self.path, &self.card)?, self.path.join(INDEX));
-        let (lexicon, state) = index::open(&self.path, &checksums, Loading::MapIfLarge)?;
-        if state != IndexState::Sound {
-            // Weights that have no checksum yet must at least load, before their present state is recorded.
-            Trained::load(&self.path, self.card.method, &lexicon.dictionary, &Devices::default())?;
-            if state == IndexState::Damaged {
-                progress::warn(self.damaged_index("it is built again"));
-            }
-            if state != IndexState::Unrecorded {
-                lexicon.save(&file)?;
-            }
-            checksums.0.insert(INDEX.into(), Fingerprint::of_file(&file)?);
+        let checksums = Checksums::verify(&self.path, &self.card)?;
+        let (lexicon, state) = index::open(&self.path, &self.card, &checksums, Loading::MapIfLarge)?;
+        if state == IndexState::Damaged {
+            progress::warn(self.damaged_index("it is built again"));
         }
-        checksums.save(&self.path)
+        // In a folder that is write-protected, each load mends the index in memory instead.
+        if matches!(state, IndexState::Damaged | IndexState::Outdated) && lexicon.save(&self.path.join(INDEX)).is_err()
+        {
+            return Ok(());
+        }
+        let checksums = if state == IndexState::Sound { checksums } else { self.first_checksums(checksums, &lexicon)? };
+        checksums.save(&self.path).unwrap_or_else(|_| checksums.save_in_cache(&self.path));
+        Ok(())
+    }
+
+    /// Adds the checksum of an index that is known to be right. Weights that have no checksum yet must at least
+    /// load, before their present state is recorded.
+    fn first_checksums(&self, mut checksums: Checksums, lexicon: &Lexicon) -> Result<Checksums> {
+        Trained::load(&self.path, self.card.method, &lexicon.dictionary, &Devices::default())?;
+        checksums.0.insert(INDEX.into(), Fingerprint::of_file(&self.path.join(INDEX))?);
+        Ok(checksums)
     }
 
     fn damaged_index(&self, remedy: &str) -> Error {

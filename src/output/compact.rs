@@ -5,9 +5,10 @@ use super::shard::ShardWriter;
 use super::{Audit, Output, ShardTable};
 use crate::error::Result;
 use crate::stop;
+use crate::store::FileHashes;
 
 /// Returns how many documents it dropped. The fingerprints stay, so the shard does not become stale.
-pub(crate) fn compact(output: &Output, audit: &mut Audit) -> Result<u64> {
+pub(crate) fn compact(output: &Output, hashes: &FileHashes, audit: &mut Audit) -> Result<u64> {
     let superseded = audit.superseded(output)?;
     if superseded.is_empty() {
         return Ok(0);
@@ -23,6 +24,7 @@ pub(crate) fn compact(output: &Output, audit: &mut Audit) -> Result<u64> {
     counts.superseded += superseded.len() as u64;
     writer.manifest.holds = audit.visible_digest();
     audit.manifest = writer.commit()?;
+    audit.manifest.remember(output, hashes, &tables);
     if let Some(rows) = &mut audit.difference {
         rows.held.iter_mut().zip(&rows.current).for_each(|(held, current)| *held &= current);
     }

@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value as Json;
+
+use crate::store::table;
 use crate::store::{Fingerprint, atomic};
 use crate::versions;
 
@@ -32,11 +35,6 @@ pub(crate) fn shard_name(source: &str) -> String {
     // Spark and Arrow pass over files whose names start with an underscore.
     let stem = if stem.starts_with('_') { format!("x{stem}") } else { stem };
     format!("{stem}-{}", &Fingerprint::of(&source).0[..8])
-}
-
-/// Whether a name ends as [`shard_name`] makes them. Other files in the shards' folders are the user's.
-fn is_shard_name(name: &str) -> bool {
-    name.rsplit_once('-').is_some_and(|(_, hash)| hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 #[derive(Clone)]
@@ -114,21 +112,35 @@ impl Output {
 
     /// The names of all shards of which any file is there.
     pub fn shard_names(&self) -> BTreeSet<String> {
-        let files = ShardTable::ALL.into_iter().flat_map(|table| atomic::listing(&self.root.join(table.name())));
-        files
-            .filter_map(|name| name.strip_suffix(".parquet").filter(|name| is_shard_name(name)).map(str::to_owned))
-            .chain(self.committed_shards())
-            .collect()
+        let tables = ShardTable::ALL.into_iter().flat_map(|table| self.stems(table.name(), ".parquet"));
+        self.only_shards(tables.chain(self.stems("manifest", ".json")).collect())
     }
 
     /// The names of the shards that have a manifest entry.
     pub fn committed_shards(&self) -> BTreeSet<String> {
-        let names = atomic::listing(&self.root.join("manifest"));
-        names
+        self.only_shards(self.stems("manifest", ".json"))
+    }
+
+    fn stems(&self, folder: &str, ending: &str) -> BTreeSet<String> {
+        atomic::listing(&self.root.join(folder))
             .iter()
-            .filter_map(|name| name.strip_suffix(".json"))
-            .filter(|name| is_shard_name(name))
-            .map(str::to_owned)
+            .filter_map(|name| Some(name.strip_suffix(ending)?.to_owned()))
             .collect()
+    }
+
+    /// The user may have files of their own in the shards' folders. A name is a shard's if it has both keys and
+    /// a manifest entry, or else if one of its files says that this program wrote it.
+    fn only_shards(&self, mut names: BTreeSet<String>) -> BTreeSet<String> {
+        let (keys, entries) = (self.stems(ShardTable::Keys.name(), ".parquet"), self.stems("manifest", ".json"));
+        let has_entry =
+            |name: &str| atomic::read_json::<Json>(&self.manifest(name)).is_ok_and(|entry| entry["commit"].is_string());
+        let has_table = |name: &str| {
+            ShardTable::ALL.into_iter().any(|of| table::fingerprint(&self.shard(of, name), "commit").is_some())
+        };
+        let has_hash = |name: &str| name.rsplit_once('-').is_some_and(|(_, hash)| hash.len() == 8);
+        names.retain(|name| {
+            has_hash(name) && (keys.contains(name) && entries.contains(name) || has_entry(name) || has_table(name))
+        });
+        names
     }
 }

@@ -119,6 +119,15 @@ impl Manifest {
         })
     }
 
+    /// For a shard that has just been written, so that [`Self::is_intact`] need not read these tables.
+    pub fn remember(&self, output: &Output, hashes: &FileHashes, tables: &[ShardTable]) {
+        for &table in tables {
+            if let Some(checksum) = self.checksums.get(table.name()) {
+                hashes.remember(&output.shard(table, &self.shard()), checksum.clone());
+            }
+        }
+    }
+
     /// Reads the table's whole file, and fails unless it has the recorded checksum.
     pub fn verify_checksum(&self, output: &Output, table: ShardTable) -> Result<()> {
         let path = output.shard(table, &self.shard());

@@ -5,11 +5,11 @@ use rayon::prelude::*;
 use super::shard::ShardWriter;
 use super::{Manifest, Output, Part, ShardTable};
 use crate::error::Result;
-use crate::store::{Fingerprint, atomic};
+use crate::store::{FileHashes, atomic};
 use crate::{progress, stop};
 
 /// Adds checksums to the manifest entries that have none. The shards' own files stay as they are.
-pub(crate) fn record_checksums(output: &Output, part: Option<Part>) -> Result<()> {
+pub(crate) fn record_checksums(output: &Output, hashes: &FileHashes, part: Option<Part>) -> Result<()> {
     let names = output.committed_shards().into_par_iter().filter(|shard| part.is_none_or(|part| part.holds(shard)));
     let entries = names.filter_map(|shard| Manifest::load(output, &shard).filter(|entry| entry.shard() == shard));
     // A shard that is visibly damaged is left for the run to write again.
@@ -21,7 +21,7 @@ pub(crate) fn record_checksums(output: &Output, part: Option<Part>) -> Result<()
     lacking.into_par_iter().try_for_each(|mut entry| {
         stop::check()?;
         for table in ShardTable::ALL {
-            entry.checksums.insert(table.name().into(), Fingerprint::of_file(&output.shard(table, &entry.shard()))?);
+            entry.checksums.insert(table.name().into(), hashes.of(&output.shard(table, &entry.shard()))?);
         }
         atomic::write_json(&output.manifest(&entry.shard()), &entry)
     })

@@ -16,9 +16,17 @@ use crate::store::atomic;
 const USERS: &str = "model-users.json";
 
 impl Output {
-    /// Where a new model is saved before it is installed.
-    pub fn incoming_model(&self) -> PathBuf {
-        self.work("models").join("new")
+    /// Where a new model is to be saved before it is installed. What a killed run left half saved is removed.
+    pub fn incoming_model(&self, method: Method) -> Result<PathBuf> {
+        let folder = self.work("models");
+        let mut unfinished = atomic::listing(&folder).into_iter().filter(|name| name.ends_with(".partial"));
+        unfinished.try_for_each(|name| atomic::remove(&folder.join(name)))?;
+        Ok(self.unused_place(method))
+    }
+
+    fn unused_place(&self, method: Method) -> PathBuf {
+        let places = (1..).map(|number| self.work("models").join(format!("{}-{number}", method.name())));
+        places.into_iter().find(|place| place.symlink_metadata().is_err()).expect("there are numbers enough")
     }
 
     /// The models that were replaced, and a new one that a killed run did not get to install.
@@ -31,17 +39,17 @@ impl Output {
     /// Makes `model` the present one. If this is cut short, both models are among the kept ones.
     pub fn install_model(&self, model: &ModelFolder) -> Result<()> {
         let is_kept_here = model.path.parent() == Some(&self.work("models"));
-        let incoming = if is_kept_here { model.clone() } else { model.copy_to(&self.incoming_model())? };
+        let incoming =
+            if is_kept_here { model.clone() } else { model.copy_to(&self.incoming_model(model.card.method)?)? };
         atomic::remove(&self.work(USERS))?;
         let Some(present) = self.find_model()? else {
             atomic::remove(&self.model())?;
             return atomic::rename(&incoming.path, &self.model());
         };
-        let name = format!("{}-{}", present.card.method.name(), jiff::Timestamp::now().as_millisecond());
-        let replaced = ModelFolder { path: self.work("models").join(name), card: present.card };
+        let replaced = ModelFolder { path: self.unused_place(present.card.method), card: present.card };
         atomic::rename(&present.path, &replaced.path)?;
         atomic::rename(&incoming.path, &self.model())?;
-        self.return_users_files(&replaced)?;
+        self.return_users_files()?;
         // A `dictionary` model takes only a moment to build again.
         let is_spare = |kept: &ModelFolder| {
             kept.card.method == Method::Dictionary
@@ -51,11 +59,13 @@ impl Output {
     }
 
     /// What the user had put into `model/`, such as a note, stays there.
-    fn return_users_files(&self, replaced: &ModelFolder) -> Result<()> {
-        let own: BTreeSet<_> = replaced.own_files().collect();
-        for name in atomic::listing(&replaced.path).iter().filter(|name| !own.contains(name.as_str())) {
-            if !replaced.path.is_symlink() && !self.model().join(name).exists() {
-                atomic::rename(&replaced.path.join(name), &self.model().join(name))?;
+    pub fn return_users_files(&self) -> Result<()> {
+        for kept in self.kept_models().iter().filter(|kept| !kept.path.is_symlink()) {
+            let own: BTreeSet<_> = kept.own_files().collect();
+            for name in atomic::listing(&kept.path).iter().filter(|name| !own.contains(name.as_str())) {
+                if !self.model().join(name).exists() {
+                    atomic::rename(&kept.path.join(name), &self.model().join(name))?;
+                }
             }
         }
         Ok(())

@@ -89,7 +89,7 @@ impl<'a> OpenShard<'a> {
         self.writer.write(ShardTable::Mentions, rows.mentions)
     }
 
-    pub fn commit(self, contents: Contents) -> Result<Counts> {
+    pub fn commit(self, contents: Contents) -> Result<Manifest> {
         let (Self { mut writer, mention_counts, started }, kept) = (self, contents.kept());
         let annotated = contents.records.iter().zip(&kept).filter(|(key, _)| contents.is_wanted(key));
         let written: Vec<_> = annotated.map(|(_, &is_kept)| is_kept).zip(mention_counts).collect();
@@ -122,7 +122,7 @@ impl<'a> OpenShard<'a> {
         }
         let manifest = &mut writer.manifest;
         (manifest.counts, manifest.holds, manifest.seconds) =
-            (counts.clone(), Digest::of(&kept), started.elapsed().as_secs_f64());
-        writer.commit().map(|_| counts)
+            (counts, Digest::of(&kept), started.elapsed().as_secs_f64());
+        writer.commit()
     }
 }

@@ -16,7 +16,8 @@ use crate::{dictionary, progress};
 pub(super) fn model(context: &Context, plan: &Plan, until: Stage, report: &mut RunReport) -> Result<()> {
     let is_due = |stage| stage <= until && plan.stale.contains_key(&stage);
     let (output, file) = (&context.output, &context.pipeline.file);
-    for other in output.other_model_users(file).iter().filter(|_| is_due(Stage::Train) && !context.is_experiment) {
+    let is_replacing = is_due(Stage::Train) && plan.model.as_ref().is_none_or(|model| model.path != output.model());
+    for other in output.other_model_users(file).iter().filter(|_| is_replacing && !context.is_experiment) {
         progress::warn(format_args!(
             "this run replaces the model that {} uses in {}. Give each pipeline an `output` of its own, \
              or they will annotate over each other",
@@ -44,6 +45,7 @@ pub(super) fn model(context: &Context, plan: &Plan, until: Stage, report: &mut R
         if finished.path != output.model() {
             output.install_model(&finished)?;
         }
+        output.return_users_files()?;
         output.add_model_user(file)?;
     }
     Ok(())

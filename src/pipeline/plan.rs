@@ -7,7 +7,7 @@ use super::files::Files;
 use super::recipe::Recipe;
 use crate::annotate::Lists;
 use crate::error::Result;
-use crate::model::ModelFolder;
+use crate::model::{Method, ModelFolder};
 use crate::output::{Ledger, Part, Stage};
 use crate::store::{Fingerprint, table};
 
@@ -15,6 +15,7 @@ use crate::store::{Fingerprint, table};
 pub(crate) const UPGRADE_NOTICE: &str = "upgrade: this folder keeps the format and defaults of an earlier release. \
                                          `run --upgrade` retrains and re-annotates it with today's";
 
+const KEPT_MODEL: &str = "a model that was kept for these settings is put in place";
 /// The key in a table's footer that says which dictionaries it was read from.
 const DICTIONARY: &str = "dictionary";
 
@@ -24,7 +25,7 @@ pub(crate) struct Plan {
     can_upgrade: bool,
     /// `None` with `model.from`.
     pub(super) recipe: Option<Recipe>,
-    /// The wanted model, if it exists. While `train` is stale, it is a kept one that is still to be installed.
+    /// The wanted model, if it exists. While `train` is stale, it is damaged, or a kept one that is still to be installed.
     pub(super) model: Option<ModelFolder>,
     /// The fingerprint that `concepts.parquet` must have.
     pub(super) concepts: Fingerprint,
@@ -75,8 +76,13 @@ impl Plan {
         let lists = Lists::read(&pipeline.entities)?;
         let method = model.as_ref().map_or(pipeline.model.method, |model| pipeline.method_for(&model.card));
         let settings = pipeline.record.qualify(Fingerprint::of(&(method, &pipeline.annotate, &lists)));
-        // No shard can be from a model that is still to be trained.
-        let model_identity = model.as_ref().map_or(Fingerprint(String::new()), |model| model.card.identity());
+        let model_identity = match &model {
+            // No shard can be from a model that is still to be trained.
+            None => Fingerprint(String::new()),
+            // In format 1 a `dictionary` model that is built again is the same model, as its shards have it.
+            Some(model) if output.format == 1 && model.card.method == Method::Dictionary => model.card.recipe(),
+            Some(model) => model.card.identity(),
+        };
         let mut files = Files::default();
         if until >= Stage::Annotate {
             files = Files::compare(context, corpus, [&model_identity, &settings], part, prunes);
@@ -123,7 +129,7 @@ impl Plan {
         {
             let has_negatives = self.recipe.as_ref().is_some_and(|recipe| recipe.syngen.is_some());
             match self.stale.get(&stage) {
-                Some(reason) if stage == Stage::Train && self.model.is_some() => {
+                Some(reason) if stage == Stage::Train && reason == KEPT_MODEL => {
                     lines.push(format!("train: not needed ({reason})"))
                 }
                 Some(reason) => lines.push(format!("{stage}: to do ({reason})")),
@@ -153,12 +159,24 @@ impl Plan {
 fn find_model(context: &Context, recipe: &Recipe, stale: &mut BTreeMap<Stage, String>) -> Result<Option<ModelFolder>> {
     let is_wanted = |model: &ModelFolder| context.fulfils(&model.card, &recipe.card);
     let present = context.output.find_model()?;
-    if present.as_ref().is_some_and(is_wanted) {
-        return Ok(present);
-    }
+    // The contents of a trained model are checked when it is loaded.
+    let check = |model: &ModelFolder| match model.card.method {
+        Method::Dictionary => model.verify_essentials(),
+        _ => model.check_sizes(),
+    };
+    let damage = match present.as_ref().filter(|model| is_wanted(model)).map(check) {
+        Some(Ok(())) => return Ok(present),
+        outcome => outcome.and_then(Result::err),
+    };
     if let Some(kept) = context.known_models().find(|model| is_wanted(model) && model.verify_essentials().is_ok()) {
-        stale.insert(Stage::Train, "a model that was kept for these settings is put in place".into());
+        stale.insert(Stage::Train, KEPT_MODEL.into());
         return Ok(Some(kept));
+    }
+    // Nothing is lost with a model that has no weights. For any other, training again is the user's decision.
+    if let Some(error) = damage {
+        let is_rebuilt = recipe.card.method == Method::Dictionary;
+        stale.insert(Stage::Train, if is_rebuilt { "the model is damaged".into() } else { error.to_string() });
+        return Ok(present.filter(|_| !is_rebuilt));
     }
     let reason = present.map_or("there is no model yet".into(), |present| recipe.difference(&present.card));
     let negatives = table::fingerprint(&context.output.negatives(), "negatives");

@@ -102,7 +102,7 @@ fn audit_and_log(
     if compacts {
         let bar = Bar::new("compact", audits.iter().filter(|audit| audit.difference.is_some()).count() as u64);
         let differing = audits.par_iter_mut().filter(|audit| audit.difference.is_some());
-        let dropped = differing.map(|audit| compact(output, audit).inspect(|_| bar.advance(1)));
+        let dropped = differing.map(|audit| compact(output, &context.hashes, audit).inspect(|_| bar.advance(1)));
         let dropped = dropped.collect::<Result<Vec<_>>>()?;
         report.files.compacted = dropped.iter().filter(|&&count| count > 0).count();
         report.compacted = dropped.iter().sum();

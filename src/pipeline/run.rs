@@ -4,9 +4,7 @@ use std::path::PathBuf;
 
 use super::plan::Plan;
 use super::{Context, build, download, revisions, stream};
-use crate::error::Error;
-use crate::error::{Result, catch_panic};
-use crate::model::Method;
+use crate::error::{Error, Result, catch_panic};
 use crate::output::{FolderRecord, Part, RunReport, Stage, record_checksums};
 use crate::progress;
 use crate::report::prometheus;
@@ -65,7 +63,7 @@ impl Context<'_> {
     fn run_stages(&self, request: &RunRequest, report: &mut RunReport) -> Result<()> {
         let RunRequest { until, only_compacts, part, .. } = *request;
         if report.format_version == 1 {
-            record_checksums(&self.output, part)?;
+            record_checksums(&self.output, &self.hashes, part)?;
         }
         let plan = if only_compacts { self.plan(until)? } else { self.prepare_model(request, report)? };
         if until < Stage::Annotate {
@@ -98,9 +96,6 @@ impl Context<'_> {
         }
         let make_plan = || Plan::new(self, until, part, prune);
         let mut plan = make_plan()?;
-        if part.is_none() && until >= Stage::Train && self.remove_damaged_dictionary_model(&plan)? {
-            plan = make_plan()?;
-        }
         if let Some((stage, reason)) = plan.stale.first_key_value().filter(|_| part.is_some()) {
             let remedy = "run with `--until train` first";
             return Err(Error::Failed(format!(
@@ -115,21 +110,12 @@ impl Context<'_> {
         if plan.stale.contains_key(&Stage::Train) {
             plan = make_plan()?;
         }
-        match (&plan.model, plan.stale.get(&Stage::Train)) {
-            _ if until < Stage::Train || plan.recipe.is_none() => Ok(plan),
-            (Some(model), None) => model.repair().map(|()| plan),
-            (_, reason) => Err(Error::Failed(format!(
-                "an input changed during training ({}): run again",
-                reason.map_or("", String::as_str)
-            ))),
+        if let Some(model) = plan.model.as_ref().filter(|_| until >= Stage::Train && plan.recipe.is_some()) {
+            model.repair()?;
         }
-    }
-
-    /// Nothing is lost with a model that has no weights, so it is built again. Says whether it was damaged.
-    fn remove_damaged_dictionary_model(&self, plan: &Plan) -> Result<bool> {
-        let own = plan.model.as_ref().filter(|model| plan.recipe.is_some() && model.card.method == Method::Dictionary);
-        let Some((model, Err(_))) = own.map(|model| (model, model.verify_essentials())) else { return Ok(false) };
-        progress::warn(format_args!("{}: the model is damaged, and is built again", model.path.display()));
-        model.remove().map(|()| true)
+        match plan.stale.get(&Stage::Train).filter(|_| until >= Stage::Train) {
+            Some(reason) => Err(Error::Failed(format!("an input changed during training ({reason}): run again"))),
+            None => Ok(plan),
+        }
     }
 }

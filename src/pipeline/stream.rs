@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
@@ -30,6 +31,9 @@ use crate::versions::Versions;
 const BATCHES_PER_WORKER: usize = 8;
 /// What a record counts for in a batch beside its text.
 const RECORD_BYTES: usize = 64;
+
+/// During a long run, or after a kill, `status` would otherwise read every file that the run has hashed.
+const HASHES_SAVED_EVERY: Duration = Duration::from_secs(60);
 
 struct Job<'a> {
     documents: Vec<Document>,
@@ -202,7 +206,7 @@ impl<'a> Stream<'a> {
 
     fn write(&self, messages: Receiver<Message<'a>>, report: &mut RunReport) -> Result<()> {
         let bar = Bar::new("annotate", self.work.iter().map(|work| work.file.bytes()).sum());
-        let (output, mut shard) = (&self.context.output, None);
+        let (Context { output, hashes, .. }, mut shard, mut saved) = (self.context, None, Instant::now());
         for message in messages {
             match message {
                 Message::Begin(manifest) => {
@@ -216,7 +220,13 @@ impl<'a> Stream<'a> {
                 }
                 Message::End(source, Ok(contents)) => {
                     let shard = shard.take().expect("a file has begun");
-                    let counts = self.cores.compute(Step::Parquet, || shard.commit(contents))?;
+                    let manifest = self.cores.compute(Step::Parquet, || shard.commit(contents))?;
+                    manifest.remember(output, hashes, &ShardTable::ALL);
+                    if saved.elapsed() >= HASHES_SAVED_EVERY {
+                        hashes.save()?;
+                        saved = Instant::now();
+                    }
+                    let counts = manifest.counts;
                     progress::detail(format_args!(
                         "annotate: {source}: {} mentions in {} documents",
                         counts.mentions, counts.documents

@@ -32,7 +32,7 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
     };
     let trainer = Trainer { context, recipe, lexicon, gold, sentences: OnceCell::new() };
     let (Training { model, summary, .. }, card) = trainer.train(&recipe.card)?;
-    let saved = model.save(&context.output.incoming_model(), &card, summary.as_ref())?;
+    let saved = model.save(&context.output.incoming_model(card.method)?, &card, summary.as_ref())?;
     // A look with the `dictionary` method must not cost a stopped training its progress.
     if summary.is_some() {
         atomic::remove(&context.output.work(CHECKPOINTS))?;

@@ -177,6 +177,17 @@ impl Strings {
         self.starts.len().saturating_sub(1)
     }
 
+    pub fn checksum(&self) -> [Fingerprint; 2] {
+        [self.bytes.inner(), self.starts.inner()].map(|array| Fingerprint::of_bytes(array))
+    }
+
+    /// Whether every string lies within the bytes, and is text.
+    pub fn is_well_formed(&self) -> bool {
+        self.starts.is_sorted()
+            && self.starts.last() == Some(&(self.bytes.len() as u64))
+            && (0..self.len()).all(|index| str::from_utf8(self.bytes(index)).is_ok())
+    }
+
     pub fn bytes(&self, index: usize) -> &[u8] {
         &self.bytes[self.starts[index] as usize..self.starts[index + 1] as usize]
     }

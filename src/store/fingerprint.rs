@@ -75,6 +75,13 @@ impl FileHashes {
         Ok(content)
     }
 
+    /// For a file that has just been written, and need not be read for its fingerprint.
+    pub fn remember(&self, file: &Path, content: Fingerprint) {
+        if let (Ok(key), Ok((size, modified_ns))) = (key(file), fs::metadata(file).map(|found| size_and_time(&found))) {
+            self.known().insert(key, Stamp { size, modified_ns, content });
+        }
+    }
+
     /// The file is read again the next time that it is asked for, also by a later run.
     pub fn forget(&self, file: &Path) {
         if let Ok(key) = key(file) {

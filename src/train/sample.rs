@@ -11,8 +11,8 @@ use arrow_schema::{DataType, SchemaRef};
 use crate::corpus::{Columns, CorpusFile, Record};
 use crate::error::{Error, Result};
 use crate::progress::{self, Bar};
-use crate::store::Fingerprint;
 use crate::store::table::{self, TableWriter};
+use crate::store::{ChangeWatch, Fingerprint};
 
 /// More files are read only while the sample is not full.
 const ENOUGH_FILES: usize = 12;
@@ -51,6 +51,7 @@ pub(crate) fn draw(
 }
 
 fn draw_from(file: &CorpusFile, columns: &Columns, size: usize, seed: u64) -> Result<Drawn> {
+    let watch = ChangeWatch::start([&file.path]);
     let (mut reader, mut drawn) = (file.open(columns)?, Drawn::new());
     while let Some(record) = reader.next_record()? {
         if let Record::Document(document) = record
@@ -60,7 +61,7 @@ fn draw_from(file: &CorpusFile, columns: &Columns, size: usize, seed: u64) -> Re
             keep(&mut drawn, size, hash.into(), document.text);
         }
     }
-    Ok(drawn)
+    watch.finish().map(|()| drawn)
 }
 
 fn keep(drawn: &mut Drawn, size: usize, hash: [u8; 32], text: String) {
@@ -88,6 +89,9 @@ pub(crate) fn load(path: &Path) -> Result<Vec<String>> {
     let mut texts = Vec::new();
     for batch in table::read(path, &schema())? {
         texts.extend(batch?.column(0).as_string::<i32>().iter().flatten().map(str::to_owned));
+    }
+    if table::fingerprint(path, "text") != Some(Fingerprint::of(&texts)) {
+        return Err(Error::file(path, "the file is damaged: delete it, and `run` draws the training text again"));
     }
     Ok(texts)
 }

@@ -126,3 +126,38 @@ fn a_run_outlives_the_overwriting_of_its_borrowed_model() {
     assert!(child.wait().unwrap().success());
     assert_eq!(project.json("other/runs/latest.json")["counts"]["mentions"], 100_000);
 }
+
+#[test]
+fn a_borrowed_model_of_release_1_gets_its_checksums_on_first_sight() {
+    let project = Project::frozen(1, "syngen");
+    let run = |more: &[&str]| {
+        let mut command =
+            project.command("run", &[&["--verbose", "model.from=out/model", "output=other"], more].concat());
+        crate::support::Outcome::of(command.env("XDG_CACHE_HOME", project.path("cache")))
+    };
+    run(&[]).expect(0, "building the index");
+    assert!(!run(&["annotate.threshold=0.5"]).expect(0, "other settings").stderr.contains("building the index"));
+    project.damage("out/model/weights.safetensors", zero_most);
+    run(&[]).expect(1, "weights.safetensors: the file is damaged");
+}
+
+#[test]
+fn an_index_of_release_1_is_not_overwritten_from_names_that_disagree_with_it() {
+    let (project, other) = (Project::frozen(1, "syngen"), Project::new());
+    other.run(&["--until", "dictionary"]).ok();
+    let names = fs::read(other.path("out/concepts.parquet")).unwrap();
+    project.edit_json("out/model/model.json", |card| card["files"]["concepts.parquet"] = names.len().into());
+    project.write("out/model/concepts.parquet", names);
+    let before = project.snapshot(&["out/model"]);
+    project.run(&[]).expect(1, "disagree, so one is damaged");
+    assert_eq!(project.snapshot(&["out/model"]), before);
+}
+
+#[test]
+fn status_shows_missing_weights_and_a_run_does_not_train_over_them() {
+    let project = Project::frozen(1, "syngen");
+    fs::remove_file(project.path("out/model/weights.safetensors")).unwrap();
+    assert!(project.call("status", &[]).ok().stdout.contains("weights.safetensors: the file is damaged"));
+    project.run(&[]).expect(1, "delete that folder to train again");
+    assert!(project.stages().is_empty());
+}

@@ -104,7 +104,8 @@ fn a_pipeline_with_every_key_of_release_1_finds_nothing_stale() {
     assert!(!project.run(&["--dry-run"]).ok().stdout.contains("to do"));
     for output in [&[][..], &["model.from=", "output=gold"], &["model.from=", "train.gold=", "output=unlabelled"]] {
         let said = project.run(&[output, &["download="]].concat()).expect(0, "annotate: up to date").stderr;
-        assert!(!said.contains("to do"), "{said}");
+        assert!(!said.contains("to do") && !said.contains("damaged"), "{said}");
+        project.call("verify", output).ok();
     }
 }
 
@@ -115,4 +116,13 @@ fn a_stale_folder_of_release_1_is_retrained_and_keeps_its_columns() {
     project.run(&[]).expect(0, "changed: dictionary");
     assert!(project.mentions(&["mention"]).contains(&"nurses".into()));
     assert_eq!(shapes(&project, "out/mentions"), shapes(&project, "after/mentions"));
+}
+
+#[test]
+fn a_dictionary_model_of_release_1_that_is_built_again_is_the_same_model() {
+    let project = Project::frozen(1, "dictionary");
+    project.write("out/model/notes.txt", "mine");
+    project.write("out/model/concepts.parquet", "cut");
+    project.run(&[]).expect(0, "train: to do (the model is damaged)");
+    assert_eq!((project.stages(), project.read("out/model/notes.txt")), (vec!["train".into()], "mine".into()));
 }

@@ -65,7 +65,12 @@ fn the_users_own_files_in_the_output_folder_are_left_alone() {
         assert_eq!(project.all_files("out"), [format!("out/{taken}")]);
     }
     let project = finished();
-    let own = ["out/ledger/2026.xlsx", "out/documents/mine.parquet", "out/manifest/cargo.json", "out/.draft.partial"];
+    let own = [
+        "out/ledger/2026.xlsx",
+        "out/documents/mine-20260101.parquet",
+        "out/manifest/cargo-20260101.json",
+        "out/.draft.partial",
+    ];
     own.iter().for_each(|name| project.write(name, "mine"));
     project.append("terms.tsv", "D:4\tMumps\n");
     project.run(&["--prune"]).ok();

@@ -113,14 +113,11 @@ impl Student {
         if sizes != expected || type_biases.len() != type_count {
             return Err(Error::file(&path, "its tables have the wrong sizes for this model"));
         }
-        // These tables start from random values, so only a bias can be a row of zeros.
-        // More is damage. A model of format 1 may have no checksum that would show it.
-        if [&grams, &layers, &parts]
-            .into_iter()
-            .flat_map(|table| rows(table))
-            .filter(|row| **row == [0.0; WIDTH])
-            .count()
-            > LAYERS + PARTS
+        // A model of format 1 may have no checksum yet, but zeros give some damage away. These tables start from
+        // random values, so only a bias can be a row of zeros. An encoder may have a few unused pieces.
+        let zero_rows = |table: &[f32]| rows(table).iter().filter(|row| **row == [0.0; WIDTH]).count();
+        if zero_rows(&grams) + zero_rows(&layers) + zero_rows(&parts) > LAYERS + PARTS
+            || zero_rows(&pieces) > rows(&pieces).len() / 4
         {
             return Err(Error::file(&path, "the file is damaged: a part of its weights is zero"));
         }

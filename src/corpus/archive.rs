@@ -25,8 +25,10 @@ impl ArchiveReader {
         Self { input, open_member, member: None }
     }
 
-    /// The next file's name, and its content if the name is that of a text. The `tar` crate's entries
-    /// borrow their archive, which a reader cannot keep, so only its headers are used.
+    /// Returns the next file's name, with its content if the name has one of the [`ENDINGS`].
+    ///
+    /// The `tar` crate only parses the headers here. Its entries borrow their archive, so a reader could not store
+    /// both.
     fn next_file(&mut self) -> io::Result<Option<(String, Option<Vec<u8>>)>> {
         let mut long_name = None;
         loop {
@@ -34,7 +36,7 @@ impl ArchiveReader {
             self.input.start_record();
             self.input.read_exact(header.as_mut_bytes())?;
             if header.as_bytes().iter().all(|&byte| byte == 0) {
-                // The checksum of a compressed stream comes at its very end.
+                // The archive ends here. Read on, because a compressed stream's checksum comes at its very end.
                 return io::copy(&mut self.input, &mut io::sink()).map(|_| None);
             }
             let (kind, size) = (header.entry_type(), header.entry_size()?);
@@ -70,7 +72,7 @@ impl Reader for ArchiveReader {
             if let Some((member, name)) = &mut self.member
                 && let Some(mut record) = member.next_record()?
             {
-                // Files in different folders may have one name.
+                // Files in different folders may share a name, so an id made from the name gets the folders too.
                 if let Record::Document(document) = &mut record
                     && document.citation.is_none()
                     && document.id == super::reader::stem(name)

@@ -10,7 +10,7 @@ use crate::formats::xml::{Element, Records};
 /// The keys under which a passage may have its label, best first.
 const LABELS: [&str; 2] = ["section_type", "type"];
 
-/// `passages` are labels and texts.
+/// Builds a document from passages, each given as its label and its text.
 fn document(id: String, passages: impl IntoIterator<Item = (Option<String>, String)>) -> Record {
     let mut passages = passages.into_iter().peekable();
     let is_title = |label: &str| ["title", "front"].contains(&&*label.to_lowercase());

@@ -19,7 +19,7 @@ pub(crate) enum Record {
 pub(crate) struct Document {
     pub id: String,
     pub version: i32,
-    /// Only in a group of files: which of them it is from.
+    /// The `source` of the file that it came from. It is set only where several files share a shard.
     pub source: Option<Arc<str>>,
     pub text: String,
     /// In order, the title first.
@@ -48,7 +48,7 @@ pub(crate) struct Citation {
 impl Citation {
     pub const RETRACTED: &str = "Retracted Publication";
 
-    /// The first number of four digits.
+    /// Finds the year in a free-form date, as the first number of four digits: 1998 in `Winter 1998-1999`.
     pub fn year_in(date: &str) -> Option<i32> {
         date.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 4)?.parse().ok()
     }
@@ -58,7 +58,7 @@ impl Document {
     pub const TITLE: &str = "title";
     /// The label of a part of the abstract that has none of its own.
     pub const ABSTRACT: &str = "abstract";
-    /// The same for other text.
+    /// The label of any other text that has none of its own.
     pub const TEXT: &str = "text";
 
     pub fn new(id: String, version: i32, title: &str) -> Self {

@@ -19,10 +19,11 @@ pub(crate) struct CorpusSettings {
     #[schemars(length(min = 1))]
     pub paths: Vec<PathPattern>,
     pub columns: Columns,
-    /// The last file of a PubMed baseline, such as pubmed26n1334. Once all up to it are annotated, they replace earlier years.
+    /// The last file of a PubMed baseline, such as pubmed26n1334. Once every file up to it is annotated, that baseline
+    /// replaces all earlier years.
     #[schemars(extend("format" = "pubmed-file"))]
     pub baseline_end: Option<String>,
-    /// The pipeline's own files and its output, which a folder of texts may hold too.
+    /// The pipeline's own files and its output. They may lie inside a corpus folder, and are not read as texts.
     #[serde(skip)]
     pub own_files: Vec<PathBuf>,
 }
@@ -31,10 +32,10 @@ pub(crate) struct CorpusSettings {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[schemars(with = "String", extend("format" = "path-pattern"))]
 pub(crate) struct PathPattern {
-    /// The folder that a relative pattern starts from. It is never taken for a glob.
+    /// The folder that a relative pattern starts from. Characters such as `*` in it are taken literally.
     pub base: PathBuf,
     pub written: String,
-    /// A mirror's folder may be missing or empty.
+    /// Whether it may match nothing. A mirror's folder is missing or empty until the first download.
     #[serde(default)]
     pub is_optional: bool,
 }
@@ -45,7 +46,8 @@ pub(crate) struct CorpusFile {
     pub source: String,
 }
 
-/// Files that lie beside corpus files without being any. They are passed over unless named in full.
+/// Whether this is a file that often lies in a corpus folder but holds no documents, such as a README or a checksum.
+/// Such a file is skipped unless the pipeline names it in full.
 pub(super) fn is_companion(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.starts_with('.')
@@ -97,10 +99,12 @@ impl CorpusSettings {
     }
 }
 
-/// The folder's name, with as many parents as it takes to differ from the folders of earlier entries.
+/// Returns the start of the `source` of a folder's files. That is the folder's name, with as many parents as it takes
+/// to differ from the folders of earlier entries: `texts`, or `b/texts` if `a/texts` came first.
 fn label(folder: &Path, taken: &mut BTreeMap<String, PathBuf>) -> Result<String> {
     let real = folder.canonicalize().at(folder)?;
-    // A link keeps its own name, so that it can be pointed at a corpus that has moved.
+    // A symbolic link is labelled by its own name, so it can be pointed at a moved corpus without changing any
+    // `source`.
     let written = std::path::absolute(folder).at(folder)?;
     let parts = names(if written.file_name().is_some() { &written } else { &real });
     let candidates = (0..parts.len()).rev().map(|start| parts[start..].join("/"));
@@ -116,7 +120,7 @@ fn names(path: &Path) -> Vec<String> {
 }
 
 impl PathPattern {
-    /// The entry's folder, and the files that it matches.
+    /// Returns the deepest folder that the pattern names without a glob, and the files that the pattern matches.
     fn expand(&self) -> Result<(PathBuf, Vec<PathBuf>)> {
         let path = std::path::absolute(self.base.join(&self.written)).at(&self.base)?;
         if path.is_file() {

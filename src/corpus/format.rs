@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::tabular::{self, Table};
 use crate::formats::{Input, xml};
 
-/// Anything could pass for plain text, so only files with these endings do.
+/// Any content could pass for plain text, so a file is read as plain text only if it has one of these endings.
 const TEXT_ENDINGS: [&str; 3] = ["txt", "text", "md"];
 const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "tab"];
 
@@ -30,7 +30,7 @@ pub(super) fn read(input: Input, columns: &Columns) -> Result<Box<dyn Reader>> {
     let ending = name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit('.').next().unwrap_or_default();
     let (is_text, root) = (TEXT_ENDINGS.contains(&ending), xml::root_name(&head));
     let is_json = head.trim_start_matches(|c: char| c == '[' || c.is_whitespace()).starts_with('{');
-    // A note may well have a line that says `Abstract`, but a header has several known titles.
+    // Plain text may have a line that says `Abstract`, so a table's header must have at least two known column titles.
     let is_header = |line: &str| {
         columns.known(&line.split(['\t', ',', ';']).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>()) > 1
     };
@@ -63,7 +63,7 @@ pub(super) fn read(input: Input, columns: &Columns) -> Result<Box<dyn Reader>> {
     })
 }
 
-/// A file that is one record.
+/// The reader of a file that holds a single record, which has been read already.
 impl Reader for Option<Record> {
     fn next_record(&mut self) -> Result<Option<Record>> {
         Ok(self.take())

@@ -18,18 +18,18 @@ pub(super) struct JsonReader {
     input: Input,
     columns: Columns,
     is_bioc: bool,
-    /// The closing bracket of each array and collection around the records.
+    /// A stack with the closing bracket of each array and BioC collection that is open around the records.
     around: Vec<u8>,
     line: u64,
     count: u64,
-    /// Whether any record has had a title or a text, and whether any has had a text.
+    /// `has_text` is set once a record has had a title or a text, and `has_body` once one has had a text.
     has_text: bool,
     has_body: bool,
-    /// The keys under `corpus.columns` that no record has had.
+    /// The keys named in `corpus.columns` that no record has had so far.
     unseen: Vec<String>,
 }
 
-/// Where a scan stands in the JSON's syntax.
+/// The state of the scan that finds where a record ends, without parsing it.
 #[derive(Default)]
 struct Scan {
     record: Vec<u8>,
@@ -99,7 +99,7 @@ impl JsonReader {
         Ok(positions.record(&header, &row, self.count))
     }
 
-    /// What can be told only when all records have been seen.
+    /// Makes the checks that need the whole file: that some record had text, and that each named key occurred.
     fn finish(&self) -> Result<()> {
         if self.count > 0 && (!self.has_text || !self.is_bioc && !self.unseen.is_empty()) {
             return Err(self.columns.not_found(&self.input.path, &[]));
@@ -111,7 +111,7 @@ impl JsonReader {
 }
 
 impl Scan {
-    /// True when the byte ends a record.
+    /// Takes in one byte, and returns whether it completes a record.
     fn take(&mut self, byte: u8, around: &mut Vec<u8>, is_bioc: bool) -> Result<bool, String> {
         let is_in_collection = self.depth == 0 && around.last() == Some(&b'}');
         if self.depth > 0 || byte == b'{' && !self.is_in_string && !is_in_collection {
@@ -137,7 +137,7 @@ impl Scan {
                 return Ok(self.depth == 0);
             }
             b'"' if self.depth > 0 || is_in_collection => self.is_in_string = true,
-            // Joined files repeat their byte order marks.
+            // Files joined with `cat` may have a byte order mark in the middle.
             _ if self.depth > 0 || is_in_collection || b", \t\r\n\xef\xbb\xbf".contains(&byte) => {}
             _ => return Err(format!("expected an object, but found {:?}", char::from(byte))),
         }

@@ -12,7 +12,7 @@ pub(super) fn is_nbib(head: &str) -> bool {
 
 pub(super) struct NbibReader {
     input: Input,
-    /// The tags and values of the record that has begun.
+    /// The tags and values read so far of the current record.
     fields: Vec<(String, String)>,
     bytes: usize,
 }

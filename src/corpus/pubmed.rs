@@ -130,7 +130,7 @@ impl PubmedReader {
     }
 }
 
-/// Joined files repeat their byte order marks.
+/// A byte order mark counts as blank, because files joined with `cat` may have one in the middle.
 fn is_blank(c: char) -> bool {
     c.is_whitespace() || c == '\u{feff}'
 }
@@ -286,7 +286,7 @@ impl Draft {
         for (label, text) in &self.sections {
             document.append(if label.is_empty() { Document::ABSTRACT } else { label }, text);
         }
-        // PubMed has all these fields, so none is null.
+        // Null means that a format lacks the field. PubMed has them all, so an absent one is empty or false.
         let Citation { languages, publication_types, mesh_ids, retracted, .. } = &mut self.citation;
         [languages, publication_types, mesh_ids].into_iter().for_each(|list| _ = list.get_or_insert_default());
         retracted.get_or_insert(false);

@@ -24,7 +24,7 @@ pub(crate) struct LabelledDocument {
     pub labels: Vec<Label>,
 }
 
-/// Reads a whole file. Of documents with one id, the last counts.
+/// Reads a whole file with its labels. If several documents share an id, only the last is kept.
 pub(crate) fn read_labelled(path: &Path) -> Result<Vec<LabelledDocument>> {
     let mut reader = PubtatorReader { reads_labels: true, ..PubtatorReader::new(Input::open(path)?) };
     let mut documents: Vec<_> = std::iter::from_fn(|| reader.next_document().transpose()).collect::<Result<_>>()?;

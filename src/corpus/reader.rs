@@ -6,13 +6,13 @@ use super::Record;
 use crate::error::Result;
 
 pub(crate) trait Reader: Send {
-    /// The next record, or `None` once the whole file has been found sound.
+    /// Returns the next record, or `None` once the whole file has been read without an error.
     fn next_record(&mut self) -> Result<Option<Record>>;
 
     /// How much of the file on disk has been read.
     fn file_bytes(&self) -> u64;
 
-    /// Whether its records revise those of other files.
+    /// Whether the file is PubMed XML, the only format whose records revise or delete those of other files.
     fn is_pubmed(&self) -> bool {
         false
     }

@@ -20,7 +20,8 @@ impl CorpusFile {
         format::open(&self.path, columns)
     }
 
-    /// Whether it reads to its end, and is no PubMed XML.
+    /// Whether the file may share a shard with other small files: it must read to its end without an error, and must
+    /// not be PubMed XML.
     pub fn can_join_group(&self, columns: &Columns) -> bool {
         let reads = |mut reader: Box<dyn Reader>| {
             std::iter::from_fn(|| reader.next_record().transpose()).all(|record| record.is_ok())
@@ -38,7 +39,7 @@ impl ShardInput {
         self.files.first().is_none_or(|file| file.source != self.source)
     }
 
-    /// The sources of a group's files. A single file has none.
+    /// Returns the sources of a group's files, or an empty list for an input that is a single file.
     pub fn members(&self) -> Vec<String> {
         self.files.iter().filter(|_| self.is_group()).map(|file| file.source.clone()).collect()
     }

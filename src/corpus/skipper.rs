@@ -1,11 +1,11 @@
-//! A short cut for XML readers.
+//! Speeds up XML reading by jumping over the elements that a reader does not need.
 
 use std::io::{self, BufRead};
 
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-/// More kinds of element than this are parsed as usual.
+/// The most element names to keep a searcher for. Elements with further names are parsed as usual.
 const MAX_NAMES: usize = 256;
 
 /// Skips the content of elements that a reader does not need. Authors and references are most of
@@ -36,7 +36,7 @@ impl Skipper {
 /// Whether as many elements close as open, with no comment or CDATA to mislead the count.
 fn is_balanced(content: &[u8]) -> bool {
     let (mut depth, mut is_special) = (0, false);
-    // Without branches and in short runs, so that it is vectorised over bytes.
+    // The loop has no branches and works on short runs, so that the compiler vectorises it.
     for (run, next) in content.chunks(64).zip(content.get(1..).unwrap_or_default().chunks(64)) {
         let mut change = 0i8;
         for (&a, &b) in run.iter().zip(next) {

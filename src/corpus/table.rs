@@ -20,9 +20,10 @@ pub(super) const ONLY_TITLES: &str =
 pub(crate) struct Columns {
     /// Default: doc_id, pmid, pubmed_id, id or record_id, or else the row's number.
     pub id: Option<String>,
-    /// Default: title.
+    /// Default: title or article_title.
     pub title: Option<String>,
-    /// Each becomes a section. Default: those of abstract, text, body, content and full_text that are there.
+    /// The columns of text. Each becomes a section. Default: whichever of abstract, text, body, content and full_text
+    /// are present.
     pub text: Vec<String>,
     /// Default: year or publication_year.
     pub year: Option<String>,
@@ -36,7 +37,10 @@ pub(super) struct Positions {
 }
 
 impl Columns {
-    /// `None` if there is no text, or if a column that was named is missing from a header that `is_whole`.
+    /// Finds the columns in a header. Returns `None` if there is neither a title nor a text column.
+    ///
+    /// With `is_whole`, every column that the user named must be there too. That suits a table's header, but not the
+    /// keys of one JSON object, which may lack some.
     pub(super) fn find(&self, header: &[String], is_whole: bool) -> Option<Positions> {
         if is_whole && self.named().any(|title| column(header, &[title]).is_none()) {
             return None;
@@ -55,7 +59,7 @@ impl Columns {
         (positions.title.is_some() || !positions.text.is_empty()).then_some(positions)
     }
 
-    /// How many titles of a table's header it can use.
+    /// Counts the columns of a row that could be used if it were the header. This is how the header is recognised.
     pub(super) fn known(&self, header: &[String]) -> usize {
         self.find(header, true)
             .map_or(0, |found| found.text.len() + [found.id, found.title, found.year].iter().flatten().count())
@@ -88,12 +92,12 @@ impl Positions {
         self.text.contains(&column)
     }
 
-    /// Beside the title.
+    /// Whether there is a column of text other than the title.
     pub fn has_text(&self) -> bool {
         !self.text.is_empty()
     }
 
-    /// `number` counts the rows from 1.
+    /// Makes a document of one row. `number` counts the rows from 1, and stands in for a missing id.
     pub fn record(&self, header: &[String], row: &[String], number: u64) -> Record {
         let id = match self.id.map(|at| row[at].as_str()) {
             None => number.to_string(),

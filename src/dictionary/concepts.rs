@@ -38,15 +38,15 @@ pub(crate) fn bare_id(id: &str) -> &str {
 }
 
 pub(crate) struct Dictionary {
-    /// Sorted. Elsewhere a type is its position here.
+    /// The types' names, sorted. The rest of the program refers to a type by its position in this list.
     pub entity_types: Vec<String>,
-    /// Each type's first concept, and the number of concepts.
+    /// The position of each type's first concept, followed by the total number of concepts.
     type_starts: Array<u32>,
     ids: Strings,
-    /// Each concept's first name, and the number of names.
+    /// The position of each concept's first name, followed by the total number of names.
     name_starts: Array<u32>,
     names: Strings,
-    /// Each name's position in `sources`.
+    /// For each name, the position in `sources` of the vocabulary that it came from.
     name_sources: Array<u32>,
     sources: Strings,
 }
@@ -70,12 +70,13 @@ impl<'a> Concept<'a> {
         self.dictionary.names.text(self.rows().start)
     }
 
-    /// Distinct, and at least one. The preferred name is first, and the others are sorted.
+    /// Returns the concept's distinct names, of which there is at least one. The preferred name is first, and the
+    /// others are sorted.
     pub fn names(self) -> impl ExactSizeIterator<Item = &'a str> + Clone {
         self.rows().map(|row| self.dictionary.names.text(row))
     }
 
-    /// Whether it has a name long enough to be what `short` stands for.
+    /// Whether the concept has a name that could be the long form of `short`: one more than twice as long.
     pub fn spells_out(self, short: &str) -> bool {
         self.names().any(|name| name.len() > 2 * short.len())
     }
@@ -159,8 +160,10 @@ impl Dictionary {
         self.names.len()
     }
 
-    /// A copy with the names that `keep` accepts, and with more rows of a type, an id and a name
-    /// from `source`. Concepts' positions change.
+    /// Returns a copy with some names removed and others added. Concepts' positions may differ in the copy.
+    ///
+    /// `keep` is called once for each name, in order. Each row of `more` is a type, an id and a name, and is recorded
+    /// as coming from `source`.
     pub fn edited(&self, mut keep: impl FnMut() -> bool, more: &[(usize, String, String)], source: &str) -> Self {
         let mut builder = Builder::default();
         for (concept, row) in self.concepts().flat_map(with_rows).filter(|_| keep()) {

@@ -14,7 +14,7 @@ enum Format {
     Supplements,
     Obo,
     Taxonomy,
-    /// Or a plain list, which is a table without a header.
+    /// A table, or a plain list of names, which is treated as a table without a header.
     Table,
 }
 
@@ -49,7 +49,7 @@ impl Format {
         }
     }
 
-    /// A filter that the format would ignore is refused.
+    /// Fails if the source has a setting that this format would ignore, such as `trees` for an OBO file.
     fn check(self, source: &DictionarySource) -> Result<Self> {
         let has_trees = !source.trees.is_empty() || !source.exclude_trees.is_empty();
         let is_for_table =
@@ -82,7 +82,8 @@ pub(crate) fn files(source: &DictionarySource) -> Result<Vec<PathBuf>> {
     }
 }
 
-/// `siblings` are all the sources of the entity type.
+/// Passes each name in the file to `emit`. `siblings` are all the sources of the entity type, among which MeSH
+/// supplements find their descriptor file.
 pub(super) fn read(
     source: &DictionarySource,
     siblings: &[DictionarySource],
@@ -110,7 +111,8 @@ pub(super) fn read(
     }
 }
 
-/// Names may hold commas, but a table has its separator in nearly every line.
+/// Whether a file without a header is a list of names and not a table. Some names hold commas, but a table has its
+/// separator in nearly every line.
 fn is_list(source: &DictionarySource) -> Result<bool> {
     if tabular::is_binary(&source.path) {
         return Ok(false);

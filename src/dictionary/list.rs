@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::formats::Input;
 
-/// The given names and those of files with one on each line, sorted. Lines that start with `#` are comments.
+/// Returns `names` together with the names in `files`, sorted and without repeats. Lines that start with `#` are
+/// comments.
 pub(crate) fn read_list(names: &[String], files: &[PathBuf]) -> Result<Vec<String>> {
     let mut names = names.to_vec();
     for file in files {

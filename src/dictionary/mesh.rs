@@ -24,7 +24,7 @@ pub(super) fn read_descriptors(source: &DictionarySource, emit: Emit) -> Result<
     )
 }
 
-/// A supplement has no tree numbers of its own. It stands where the descriptors stand that it is mapped to.
+/// A supplement has no tree numbers of its own, so it is filtered by those of the descriptors that it is mapped to.
 pub(super) fn read_supplements(
     source: &DictionarySource,
     descriptors: Option<&DictionarySource>,

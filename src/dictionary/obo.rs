@@ -84,7 +84,8 @@ fn terms(source: &DictionarySource) -> Result<Vec<Term>> {
     Ok(terms)
 }
 
-/// The text up to where `ends` first holds outside an escape, and the rest from there.
+/// Undoes backslash escapes until `ends` accepts the remaining text, which is not tried inside an escape. Returns the
+/// unescaped part, and the remainder if `ends` ever accepted it.
 fn unescape(value: &str, ends: impl Fn(&str) -> bool) -> (String, Option<&str>) {
     let (mut text, mut chars) = (String::new(), value.chars());
     while !ends(chars.as_str()) {

@@ -7,7 +7,7 @@ use super::{Dictionary, DictionarySource, EntitySettings, concepts, files, forma
 use crate::error::Error;
 use crate::error::Result;
 
-/// Fails unless there is a dictionary of some known kind. Says whether it is the UMLS.
+/// Checks that `path` is a dictionary in a known format, and returns whether it is the UMLS.
 pub(crate) fn check_file(path: &Path) -> Result<bool> {
     files(&DictionarySource { path: path.to_owned(), ..DictionarySource::default() }).map(|_| umls::is_umls(path))
 }

@@ -58,7 +58,7 @@ pub(crate) struct DictionarySource {
     /// MeSH and CTD: keep concepts under these tree numbers, such as C or F03. Default: all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trees: Vec<String>,
-    /// MeSH and CTD: leave out concepts under these.
+    /// MeSH and CTD: leave out concepts under these tree numbers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude_trees: Vec<String>,
     /// OBO: keep these terms and all below them. Default: all.
@@ -81,7 +81,7 @@ pub(crate) struct DictionarySource {
     /// Read the file as one name on each line, whatever it looks like.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub list: bool,
-    /// Put before each id that lacks it, such as "MESH:".
+    /// A prefix to put before each id that lacks it, such as "MESH:".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id_prefix: Option<String>,
 }
@@ -90,11 +90,12 @@ pub(crate) struct DictionarySource {
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct NameColumns {
-    /// Default: id, concept_id, cui, curie, identifier or code. With the column of names, ids are made from them.
+    /// The column of ids. Name the column of names here to have ids made from the names. Default: id, concept_id, cui,
+    /// curie, identifier or code.
     pub id: Option<String>,
     /// Default: name, term, preferred_name, concept_name or label.
     pub name: Option<String>,
-    /// Default: those of synonyms, synonym, aliases and alias that are there.
+    /// The columns of synonyms. Default: whichever of synonyms, synonym, aliases and alias are present.
     pub synonyms: Vec<String>,
 }
 
@@ -130,7 +131,7 @@ impl Preset {
 }
 
 impl DictionarySource {
-    /// Whether it is still to be downloaded.
+    /// Whether it was given as a URL and has not been downloaded yet.
     pub fn is_awaited(&self) -> bool {
         self.url.is_some() && !self.path.exists()
     }

@@ -7,13 +7,13 @@ use super::entry::{Emit, Entry, is_within};
 use crate::error::{Error, Result};
 use crate::formats::tabular::{Table, column, is_titled};
 
-/// Which columns hold what. The first of several titles that the header has is used.
+/// The column titles of one kind of table. For `id` and `name`, the first title that the header has is used.
 struct Layout {
     id: &'static [&'static str],
     name: &'static [&'static str],
-    /// Lists of names. All are used.
+    /// The columns that hold lists of synonyms. All that the header has are used.
     synonyms: &'static [&'static str],
-    /// For ids without one.
+    /// What to put before each id, for tables that publish bare ids.
     prefix: &'static str,
     separator: &'static str,
 }
@@ -87,7 +87,8 @@ fn positions(header: &[String], source: &DictionarySource) -> Option<Positions> 
     })
 }
 
-/// Returns the first row if no header is found, and otherwise `None`.
+/// Passes each name in the table to `emit`, and returns `None`. If no header is found, it reads no names and returns
+/// the first row, so that the caller can try the file as a plain list.
 pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> Result<Option<Vec<String>>> {
     let mut table = match Table::open(&source.path, source.sheet.as_deref(), |header| {
         positions(header, source).map_or(0, |_| header.iter().filter(|title| !title.is_empty()).count())

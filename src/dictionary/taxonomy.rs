@@ -8,7 +8,7 @@ use crate::formats::Input;
 const SEPARATOR: &str = "\t|\t";
 /// These classes cite a publication, a specimen or a part of another taxon.
 const NO_NAMES: [&str; 3] = ["authority", "in-part", "type material"];
-/// The root is called `root` and `all`.
+/// The id of the root taxon. It is left out, because its names are the everyday words `root` and `all`.
 const ROOT: &str = "1";
 
 pub(super) fn is_taxonomy(head: &str) -> bool {

@@ -18,7 +18,8 @@ pub(crate) fn is_name(name: &str) -> bool {
     name.split('/').count() <= 2 && is_revision(name)
 }
 
-/// Whether it is a commit, or a name such as `v1.0` or `refs/pr/3`. It becomes part of paths and addresses.
+/// Whether `revision` is a commit, or a name such as `v1.0` or `refs/pr/3`. The check is strict because a revision
+/// becomes part of file paths and URLs.
 pub(crate) fn is_revision(revision: &str) -> bool {
     revision.split('/').all(|part| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -45,7 +46,7 @@ fn token() -> Option<String> {
     Some(token.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
-/// One commit of a model. What the cache holds of it needs no network.
+/// One commit of a model on the hub. Files that are in the cache are used without any request.
 pub(crate) struct Repository {
     name: String,
     pub commit: String,
@@ -90,7 +91,8 @@ impl Repository {
         self.root.join("snapshots").join(&self.commit)
     }
 
-    /// One of these files: any that is in the cache, or else the first that the hub has.
+    /// Returns the path of one of several alternative files: any that is in the cache, or else the first that the hub
+    /// has. Returns `None` if there is none.
     pub fn optional(&self, files: &[&str]) -> Result<Option<PathBuf>> {
         let cached = files.iter().map(|file| self.folder().join(file)).find(|path| path.is_file());
         let Some(hub) = self.hub.as_ref().filter(|_| cached.is_none()) else { return Ok(cached) };
@@ -103,7 +105,7 @@ impl Repository {
                     progress::note(format_args!("fetching the encoder {}: {file}", self.name));
                     return save(response.into_body(), &path).map(|()| Some(path));
                 }
-                // A hub that names the commit has it, so the file's absence is worth remembering.
+                // The commit is known to exist, so the file is really absent. Note that, so as not to ask again.
                 StatusCode::NOT_FOUND if commit.is_some() || self.folder().is_dir() => {
                     atomic::write(&self.absent_mark(file), b"")?
                 }
@@ -147,7 +149,7 @@ struct Hub {
 }
 
 impl Hub {
-    /// The commit that the hub names on the way, and the last response.
+    /// Requests a file and follows redirects. Returns the first commit that a response names, and the final response.
     fn request(&self, method: Method, revision: &str, file: &str) -> Result<(Option<String>, Response<Body>), String> {
         let origin = |url: &str| {
             url.parse::<Uri>().ok().and_then(|uri| Some(format!("{}://{}", uri.scheme()?, uri.authority()?)))

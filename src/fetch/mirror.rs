@@ -15,9 +15,9 @@ use crate::progress::Bar;
 use crate::stop;
 use crate::store::atomic;
 
-/// It holds the name of the last file in the server's baseline.
+/// A file in the mirror that holds the name of the last file in the server's baseline.
 const BASELINE_END: &str = ".baseline-end";
-/// When the server is busy or out of reach for so many files in a row, the rest are left for the next run.
+/// When the server is busy or out of reach for this many files in a row, the rest are left for the next run.
 const MOST_FAILURES: usize = 8;
 
 /// A mirror of PubMed, which each run brings up to date. It is the default `corpus`.
@@ -43,7 +43,7 @@ impl DownloadSettings {
         self.folder.clone().unwrap_or_else(|| downloads.join("pubmed"))
     }
 
-    /// The name of the baseline's last file, when the server was last asked.
+    /// Returns the name of the baseline's last file, as of the last time that the server was asked.
     pub fn baseline_end(&self, downloads: &Path) -> Option<String> {
         fs::read_to_string(self.folder(downloads).join(BASELINE_END)).ok()
     }
@@ -52,11 +52,12 @@ impl DownloadSettings {
 #[derive(Default)]
 pub(crate) struct Outcome {
     pub fetched: usize,
-    /// Each file or folder that failed, by its path from the mirror on.
+    /// Each file or folder that failed, with its path relative to the mirror.
     pub failures: Vec<(String, Error)>,
 }
 
-/// With `refresh`, files that are here already are compared with the server's checksums too.
+/// Downloads the files that the mirror lacks. With `refresh`, it also downloads those that differ from the server's
+/// checksums.
 pub(crate) fn update(settings: &DownloadSettings, downloads: &Path, refresh: bool) -> Result<Outcome> {
     let (agent, folder, base) =
         (super::client::agent(), settings.folder(downloads), settings.url.trim_end_matches('/'));
@@ -98,7 +99,7 @@ pub(crate) fn update(settings: &DownloadSettings, downloads: &Path, refresh: boo
     stop::check().map(|()| outcome)
 }
 
-/// False if the file was here already.
+/// Downloads a file unless a copy with the server's checksum is here. Returns whether it was downloaded.
 fn fetch(agent: &Agent, url: &str, path: &Path) -> Result<bool> {
     let checksum_url = format!("{url}.md5");
     let text = transfer::text(agent, &checksum_url)?;
@@ -110,7 +111,8 @@ fn fetch(agent: &Agent, url: &str, path: &Path) -> Result<bool> {
     transfer::file(agent, url, path, Some(md5)).map(|()| true)
 }
 
-/// Only names of this form are taken from a page, so a server cannot make us write anywhere else.
+/// Finds the names like `pubmed26n0001.xml.gz` in a folder's listing. No other names are accepted, so a server cannot
+/// make us write anywhere else.
 fn file_names(page: &str) -> BTreeSet<String> {
     let is_name = |word: &&str| {
         let numbers = word.strip_prefix("pubmed").and_then(|rest| rest.strip_suffix(".xml.gz")?.split_once('n'));

@@ -16,7 +16,7 @@ pub(crate) fn local_path(url: &str, downloads: &Path) -> PathBuf {
     downloads.join(&Fingerprint::of(&url).0[..12]).join(name)
 }
 
-/// Fetches a file unless it is here, and says whether it did. It stays as it is until a `refresh`, or another `md5`.
+/// Downloads a file if it is missing, if it does not match `md5`, or if `refresh` is set. Returns whether it did.
 pub(crate) fn pinned(url: &str, path: &Path, md5: Option<&str>, refresh: bool) -> Result<bool> {
     let is_right = || md5.is_none_or(|md5| transfer::md5_of(path).is_ok_and(|found| found.eq_ignore_ascii_case(md5)));
     if !refresh && path.is_file() && is_right() {

@@ -13,7 +13,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::store::atomic;
 use crate::{progress, stop};
 
-/// So many tries in a row may fail without bringing a byte.
+/// A download is given up after this many tries in a row that bring no new bytes.
 const ATTEMPTS: u32 = 6;
 const GAVE_UP: &str = "after six tries";
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -21,7 +21,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 /// A transfer that takes longer is resumed on a new connection, so a stalled one cannot hang a run.
 const LONGEST_TRANSFER: Duration = Duration::from_secs(900);
 const MAX_REDIRECTS: u32 = 5;
-/// For a folder's listing or a checksum.
+/// The most bytes that are accepted for a folder's listing or a checksum file.
 const TEXT_LIMIT: u64 = 16 << 20;
 
 enum Failure {
@@ -126,7 +126,7 @@ pub(super) fn md5_of(path: &Path) -> Result<String> {
     Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
-/// `path` appears only when it is whole, and has the checksum if one is given.
+/// Downloads a URL to `path`. The file gets that name only once it is complete, and matches `md5` if that is given.
 pub(super) fn file(agent: &Agent, url: &str, path: &Path, md5: Option<&str>) -> Result<()> {
     let folder = path.parent().expect("the path names a file");
     fs::create_dir_all(folder).at(folder)?;
@@ -154,8 +154,10 @@ pub(super) fn file(agent: &Agent, url: &str, path: &Path, md5: Option<&str>) -> 
     atomic::remove(&tag)
 }
 
-/// Brings `part` to its full length. Bytes from before are kept if a checksum will vouch for them,
-/// or if the server confirms the version that `tag` holds.
+/// Downloads the rest of the partial file `part`.
+///
+/// The remote file may have changed since `part` was begun. So the bytes in it are kept only if a checksum will be
+/// checked afterwards, or if the server confirms the ETag or date that the file `tag` holds.
 fn resume(agent: &Agent, url: &str, part: &Path, tag: &Path, is_checked: bool) -> Result<(), Failure> {
     let version = fs::read_to_string(tag).ok().filter(|version| !version.is_empty());
     let mut file = File::options().create(true).append(true).open(part).at(part)?;

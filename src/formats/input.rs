@@ -16,7 +16,8 @@ use crate::progress;
 use crate::store::Fingerprint;
 use crate::timing::Step;
 
-/// Beyond twice [`Input::RECORD_LIMIT`], a file may expand this much. PubMed's files expand about 8 times.
+/// A compressed file may expand to this many times its size, plus twice [`Input::RECORD_LIMIT`]. PubMed's files expand
+/// about 8 times.
 const EXPANSION_LIMIT: u64 = 200;
 const HEAD_BYTES: u64 = 4096;
 
@@ -45,13 +46,13 @@ impl Input {
         Self::open_parts(&[path.to_owned()])
     }
 
-    /// Also returns the means to learn afterwards which bytes were read.
+    /// Opens a file, and also returns a handle that later gives the fingerprint of the bytes that were read.
     pub fn open_hashed(path: &Path) -> Result<(Self, ReadBytes)> {
         let file = ReadBytes(Arc::new(Mutex::new((Some(File::open(path).at(path)?), blake3::Hasher::new()))));
         Ok((Self::of_files(vec![(path, Box::new(file.clone()))])?, file))
     }
 
-    /// Reads files as if they were one. Each may be compressed, and a cut may fall anywhere.
+    /// Reads the parts of a split file as one stream. Each part may be compressed, and may end in the middle of a line.
     pub fn open_parts(paths: &[PathBuf]) -> Result<Self> {
         let files = paths.iter().map(|path| Ok((path.as_path(), Box::new(File::open(path).at(path)?) as Stream)));
         Self::of_files(files.collect::<Result<_>>()?)
@@ -106,7 +107,7 @@ impl Input {
         self.record_bytes = 0;
     }
 
-    /// Reads a line without its ending. False at the end of the file.
+    /// Reads the next line into `line`, without its line ending. Returns `false` if the file has no more lines.
     pub fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
         line.clear();
         self.start_record();
@@ -117,7 +118,7 @@ impl Input {
         Ok(length > 0)
     }
 
-    /// A line of a list or table. One that is not UTF-8 is read as Windows-1252, as spreadsheets save it.
+    /// Decodes a line as UTF-8. If that fails, it warns once and decodes it as Windows-1252, which spreadsheets save.
     pub fn decode_line<'a>(&mut self, line: &'a [u8]) -> Cow<'a, str> {
         str::from_utf8(line).map(Cow::Borrowed).unwrap_or_else(|_| {
             if !std::mem::replace(&mut self.has_warned, true) {
@@ -178,8 +179,8 @@ impl BufRead for Input {
 pub(crate) struct ReadBytes(Arc<Mutex<(Option<File>, blake3::Hasher)>>);
 
 impl ReadBytes {
-    /// The fingerprint of the file as it was read. Bytes that the reader had no use for are read now, but none after
-    /// an end of the file that the reader has seen.
+    /// Returns the fingerprint of the file as the reader saw it. If the reader stopped early, the rest is hashed now.
+    /// If it reached the end, nothing more is read, even if the file has grown since.
     pub fn fingerprint(mut self) -> io::Result<Fingerprint> {
         io::copy(&mut self, &mut io::sink())?;
         Ok(Fingerprint::finish(&self.0.lock().expect("no holder panics").1))
@@ -273,7 +274,7 @@ fn decode(stream: Stream) -> io::Result<Stream> {
     Ok(Box::new(builder.encoding(explicit).utf8_passthru(true).strip_bom(true).build(stream)))
 }
 
-/// UTF-16 without a byte order mark shows by the zero in every other byte.
+/// Recognises UTF-16 that has no byte order mark, by the zero in every other byte of Latin text.
 fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let [even, odd] = [0, 1].map(|first| head.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count());
     let is_most = |zeros: usize| 3 * zeros > head.len();

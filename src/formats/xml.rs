@@ -43,7 +43,7 @@ impl Element {
         })
     }
 
-    /// With that of all elements within it.
+    /// Returns the element's text, including that of all elements inside it.
     pub fn text(&self) -> String {
         let of_node = |node: &Node| match node {
             Node::Text(text) => text.clone(),
@@ -52,19 +52,19 @@ impl Element {
         self.content.iter().map(of_node).collect()
     }
 
-    /// Trimmed, and none empty.
+    /// Returns the trimmed text of each element at `path`, leaving out the empty ones.
     pub fn texts(&self, path: &str) -> impl Iterator<Item = String> {
         self.all(path).into_iter().map(|element| element.text().trim().to_owned()).filter(|text| !text.is_empty())
     }
 }
 
-/// The name of the first element in the start of a file.
+/// Returns the name of the root element, given the start of a file.
 pub(crate) fn root_name(head: &str) -> Option<String> {
     let mut reader = quick_xml::Reader::from_str(head);
     loop {
         match reader.read_event().ok()? {
             Event::Start(element) | Event::Empty(element) => return Some(element.name().0.to_owned()),
-            // A declaration of entities may run past the head.
+            // The DOCTYPE names the root too, and its entities may push the root element beyond `head`.
             Event::DocType(text) => return text.split_whitespace().next().map(str::to_owned),
             Event::Text(text) if !text.trim().is_empty() => return None,
             Event::Eof => return None,
@@ -89,7 +89,7 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    /// The records are the outermost elements of that name.
+    /// Each element called `name` is a record, unless it lies inside another record.
     pub fn new(input: Input, name: &'static str) -> Self {
         let mut xml = quick_xml::Reader::from_reader(input);
         xml.config_mut().expand_empty_elements = true;

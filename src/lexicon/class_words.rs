@@ -1,4 +1,5 @@
-//! Words that end the names of so many concepts that they name a class, and no concept: `syndrome`, `acid`.
+//! Class words, such as `syndrome` and `acid`. They end the names of so many concepts that on their own they name a
+//! class of things, and not one concept.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use crate::dictionary::Dictionary;
 use crate::text::fold_words;
 
-/// A class word ends the names of at least this many concepts, and of one in this many of its type.
+/// A class word ends the names of at least `LEAST_CONCEPTS` concepts, and of at least one in `LEAST_SHARE` of its
+/// type's concepts.
 const LEAST_CONCEPTS: usize = 200;
 const LEAST_SHARE: usize = 20;
 

@@ -4,21 +4,22 @@ use super::natural_form;
 use crate::dictionary::Concept;
 use crate::text::{TextHash, TokenSpan, Tokens, is_function_word};
 
-/// Which spellings of a folded name count. Case is all that tells `WAS` from `was`, and `cat` from `CAT`.
+/// Which capitalisations of a name count as a match. Folding drops case, but case is all that tells `WAS` from `was`,
+/// and `cat` from `CAT`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Case {
-    /// The hash of the name's letters and digits as written.
+    /// Only the name's own capitalisation counts. This holds the hash of its letters and digits as written.
     Exact(u64),
-    /// A word, unless it is short and written as an acronym would be.
+    /// Any capitalisation counts, except that a short word must not look like an acronym: `lead` does not match `LEAD`.
     NotUpper,
     Any,
 }
 
-/// How a form was got from a name. Where forms collide, the earlier kind wins.
+/// How a form was made from a name. If several forms fold to the same text, the kind that is listed first here wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum FormKind {
     Name,
-    /// In natural order and without remarks.
+    /// The name in natural word order and without a catalogue's remarks: see [`natural_form`].
     Rewritten,
     /// `Pain, Abdominal` as it stands. It must not match in `chest pain, abdominal cramps`.
     Inverted,
@@ -28,11 +29,13 @@ pub(super) enum FormKind {
     ShortGenus,
     /// `E. coli`, made from `Escherichia coli`.
     ShortenedGenus,
-    /// A name of two letters, which means too many things. It counts only where the document also names its concept in another way.
+    /// A name of two letters, such as `AD`. It could mean many things, so it counts only if the document also names its
+    /// concept in another way.
     Doubtful,
 }
 
-/// `LEAD` may be an acronym, but `ASTHMA` is a word in a title.
+/// A word in capitals of up to this length may be an acronym, like `LEAD`. A longer one, like `ASTHMA` in a title, is
+/// taken for the word.
 const LONGEST_DOUBTFUL_WORD: usize = 4;
 
 /// Endings of Greek and Latin nouns, and those of their plurals.
@@ -63,7 +66,8 @@ const ADJECTIVES: [(&str, &str); 9] = [
 pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Case, FormKind)) {
     let natural = natural_form(name);
     let mut add = |form: &str, kind| {
-        // In a list that is all in capitals, `ASTHMA` is a word. Beside a longer name, `CHARGE` is an acronym.
+        // Some lists are all in capitals, so `ASTHMA` alone is a word. But `CHARGE` is an acronym if its concept also
+        // has a name of several words.
         let longest_acronym = || if concept.names().any(|other| other.contains(' ')) { 7 } else { 4 };
         match case_rule(form, longest_acronym) {
             _ if !form.contains(char::is_alphabetic) || form.len() == 1 => {}
@@ -83,7 +87,8 @@ pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Ca
     if natural != name {
         add(&natural, FormKind::Rewritten);
     }
-    // Short words would give other words: `serum` and `sera`, but also `datum` and `data`.
+    // Short words get no derived forms. Some would be right (`serum`, `sera`), but others are unrelated everyday words
+    // (`datum`, `data`).
     if natural.rsplit(' ').next().is_some_and(|word| word.len() > 5) {
         let adjectives = ADJECTIVES.into_iter().filter(|_| !natural.contains(' '));
         for (ending, other) in PLURALS.into_iter().chain(adjectives) {
@@ -101,7 +106,8 @@ pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Ca
     }
 }
 
-/// `longest_acronym` is the most characters of a name in capitals that is not a word.
+/// Decides how strictly a name's case must match. A name in capitals is taken for an acronym if it has at most
+/// `longest_acronym` characters, and otherwise for a word.
 pub(super) fn case_rule(name: &str, longest_acronym: impl FnOnce() -> usize) -> Case {
     let count = |test: fn(char) -> bool| name.chars().filter(|&c| test(c)).count();
     let (length, upper, lower) = (count(char::is_alphanumeric), count(char::is_uppercase), count(char::is_lowercase));

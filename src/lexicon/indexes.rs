@@ -16,7 +16,7 @@ const VERSIONS: &str = "rules";
 pub(crate) struct Lexicon {
     pub dictionary: Dictionary,
     pub matcher: Matcher,
-    /// One for each type.
+    /// The index of similar names for each entity type.
     pub trigrams: Vec<TrigramIndex>,
 }
 
@@ -52,7 +52,7 @@ impl Lexicon {
         })
     }
 
-    /// Whether the file has versions that some other release could have written. None has used 0.
+    /// Whether the file comes from another release, as opposed to being damaged. No release has used the version 0.
     pub fn is_of_another_version(file: &ArrayFile) -> bool {
         !Self::is_current(file) && file.get::<u32>(VERSIONS).is_ok_and(|stored| !stored.contains(&0))
     }
@@ -73,7 +73,8 @@ impl Lexicon {
         &self.dictionary.entity_types
     }
 
-    /// Up to `count` concepts by their dictionary scores, best first. A name in any of its forms scores 1.
+    /// Returns up to `count` concepts whose names are most similar to the text, best first. A text that matches any
+    /// form of a name has the similarity 1.
     pub fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Neighbour> {
         let exact = self.matcher.lookup(text, entity_type).map(|concept| Neighbour { concept, similarity: 1.0 });
         let mut neighbours = Vec::from_iter(exact);

@@ -17,7 +17,7 @@ pub(crate) struct Match {
     pub span: TokenSpan,
     pub entity_type: usize,
     pub concept: ConceptId,
-    /// A name of two letters, in a document that does not name its concept otherwise.
+    /// Whether it is a name of two letters whose concept the document does not name in any other way.
     pub is_doubtful: bool,
 }
 
@@ -50,7 +50,8 @@ impl Matcher {
             for name in concept.names().filter(|name| !class_words.contains(entity_type, name)) {
                 forms::expand(name, concept, |text, case, kind| {
                     let [bits, case] = Form { entity_type, kind, concept: concept.position, case }.pack();
-                    // The order of precedence among the forms of one folded name: type, kind, names, id.
+                    // The forms of one folded name are sorted by this tuple: by type, then by kind, then the concept
+                    // with the most names, then the lowest id.
                     builder.add(text, ((bits >> 32) as u32, name_count, bits, case));
                 });
             }
@@ -66,10 +67,10 @@ impl Matcher {
         NameIndex::open(file).map(Self)
     }
 
-    /// All matches, nested ones too, in order of their starts.
+    /// Returns all matches, nested ones too, in order of their starts.
     ///
-    /// A name of several concepts goes to one that the text also names without doubt, if there is
-    /// one: `E. coli` is Entamoeba after `Entamoeba coli`.
+    /// If a name belongs to several concepts, one that the text also names unambiguously is preferred. For example,
+    /// `E. coli` is Entamoeba in a text that has `Entamoeba coli`.
     pub fn find(&self, tokens: &Tokens) -> Vec<Match> {
         let mut found = Vec::new();
         self.0.scan(tokens, |span, forms| {
@@ -95,7 +96,7 @@ impl Matcher {
         found.into_iter().filter_map(choose).collect()
     }
 
-    /// The concept of a text that is a name from end to end.
+    /// Returns the concept of which the whole text is a name, if there is one.
     pub fn lookup(&self, text: &str, entity_type: usize) -> Option<ConceptId> {
         let tokens = Tokens::new(text);
         let forms = Some(self.0.get(&tokens)).filter(|_| tokens.len() > 0)?;
@@ -104,7 +105,7 @@ impl Matcher {
     }
 }
 
-/// The forms that the span may be, as it is written.
+/// Keeps the forms whose rules about case and neighbouring words the span meets.
 fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<Item = Form> {
     let text = tokens.slice(span);
     forms

@@ -1,4 +1,5 @@
-//! A dictionary's names as indexes: the forms in which a name counts, finding them in a text, and finding similar names.
+//! Indexes of a dictionary's names. They decide in which forms a name counts, find names in a text, and find the names
+//! that are most similar to a text.
 
 mod class_words;
 mod forms;

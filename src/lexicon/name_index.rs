@@ -6,32 +6,33 @@ use crate::text::{TextHash, TokenSpan, Tokens, fold_token};
 
 pub(super) type Value = [u64; 2];
 
-/// It is above every key, and so ends a search.
+/// Marks an empty slot. It is greater than every key, so a search stops at it.
 const VACANT: u64 = u64::MAX;
 const KEYS_PER_FILTER_WORD: usize = 6;
 
-/// A hash table whose keys are in order: each stands at its home, or in the first free slot after it.
+/// A hash table with linear probing, whose keys are stored in ascending order. A key's home is the slot that it hashes
+/// to, and it is stored there or in the first free slot after it.
 pub(super) struct NameIndex {
     /// A Bloom filter of the keys. It is small enough to stay in the cache, and turns away most searches.
     filter: Array<u64>,
-    /// The lowest bit says whether a key has values.
+    /// The key in each slot. Its lowest bit is set if it has values.
     keys: Array<u64>,
-    /// Each slot's first value. A key that only starts longer names has none.
+    /// The position of each slot's first value. A key that is only the beginning of longer names has no values.
     starts: Array<u32>,
     values: Array<u64>,
-    /// The number of slots that are some key's home.
+    /// The number of slots that a key can hash to. Further slots hold the keys that overflow the end.
     homes: u64,
 }
 
 pub(super) struct IndexBuilder<T> {
     entries: Vec<(u64, T)>,
-    /// The keys of the names, and of all their beginnings.
+    /// The keys of the names and of all their beginnings, so that a scan can stop as soon as no name can follow.
     keys: Vec<u64>,
-    /// How many of them were distinct when they were last counted.
+    /// The length of `keys` when repeats were last dropped from it.
     distinct: usize,
 }
 
-/// The hash of a short word is not spread evenly over its high bits.
+/// Turns a hash into a key. It mixes the bits, because the high ones choose the slot and are uneven for short words.
 fn spread(key: TextHash) -> u64 {
     (key.hash ^ (key.hash >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93).min(VACANT - 2) & !1
 }
@@ -119,7 +120,7 @@ impl NameIndex {
         })
     }
 
-    /// The values of the name that the whole text is.
+    /// Looks up the whole text as one name, and returns its values.
     pub fn get(&self, tokens: &Tokens) -> &[Value] {
         self.values_of(tokens.key(TokenSpan::new(0, tokens.len()))).unwrap_or_default()
     }

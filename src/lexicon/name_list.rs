@@ -1,4 +1,5 @@
-//! The index of a block or allow list. Its names are folded as a dictionary's are, but no plurals or other forms are added.
+//! The index of a block or allow list. Its names are folded like a dictionary's, but no plurals or other forms are
+//! added.
 
 use super::forms::{Case, case_rule};
 use super::name_index::{IndexBuilder, NameIndex};

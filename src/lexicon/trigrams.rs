@@ -15,12 +15,12 @@ use crate::store::arrays::{Array, ArrayFile, ArrayWriter, Strings, StringsBuilde
 use crate::text::fold_words;
 use crate::timing::Step;
 
-/// Three bytes.
+/// A trigram: three bytes of folded text, packed into a number.
 type Gram = u32;
 
 /// A search reads about this many entries of the index.
 const POSTINGS_READ: usize = 4096;
-/// How many names are scored exactly: for any search, and for each concept that it asks for.
+/// A search scores `SCORED_NAMES` names exactly, plus `SCORED_NAMES_PER_CONCEPT` for each concept that is asked for.
 const SCORED_NAMES: usize = 32;
 const SCORED_NAMES_PER_CONCEPT: usize = 16;
 /// Scores are rounded to one part in this many, so that near-equal ones tie whatever order they were summed in.
@@ -41,7 +41,7 @@ pub(crate) struct TrigramIndex {
     concepts: Array<ConceptId>,
     /// The length of each name's vector.
     lengths: Array<f32>,
-    /// Sorted.
+    /// All trigrams that occur in a name, sorted.
     grams: Array<Gram>,
     /// How many names have each trigram.
     counts: Array<u32>,
@@ -59,7 +59,7 @@ struct Term<'a> {
 }
 
 thread_local! {
-    /// One sum for each name, all zero between searches.
+    /// Scratch space for each name's partial score. It is all zeros between searches.
     static SUMS: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -135,7 +135,8 @@ impl TrigramIndex {
 
     /// The best concept, if its score is at least `least`. The higher that is, the faster the search.
     pub fn best_above(&self, text: &str, least: f32) -> Option<Neighbour> {
-        // A name that has none of the rarest terms cannot make up for 1 - least² of their weight.
+        // Only the rarest trigrams need to be searched. If those that a name lacks make up more than 1 - least² of the
+        // text's squared length, the others cannot bring it up to `least`.
         self.search(text, 1, 0.1 + 2.0 * (1.0 - least * least)).pop().filter(|neighbour| neighbour.similarity >= least)
     }
 
@@ -144,7 +145,8 @@ impl TrigramIndex {
         self.search(text, count, f32::INFINITY)
     }
 
-    /// Names are proposed by the terms that make up `share` of the text's squared length.
+    /// Finds the `count` best concepts. Candidates come only from the text's rarest trigrams, taken until they make up
+    /// `share` of the squared length of its vector.
     fn search(&self, text: &str, count: usize, share: f32) -> Vec<Neighbour> {
         Step::Linking.time(|| {
             let (terms, length) = self.terms(text);
@@ -165,7 +167,7 @@ impl TrigramIndex {
         (terms, length(weights))
     }
 
-    /// The `count` names that share the most with the rarest terms.
+    /// Returns the `count` most promising names, judged only by the text's rarest trigrams.
     fn propose(&self, terms: &[Term], length: f32, share: f32, count: usize) -> Vec<u32> {
         let mut rarest: Vec<_> = terms.iter().collect();
         rarest.sort_by(|a, b| a.names.len().cmp(&b.names.len()).then(b.gain.total_cmp(&a.gain)));
@@ -231,7 +233,7 @@ fn padded(text: &str) -> Vec<u8> {
     [b" ", &fold_words(text)[..], b" "].concat()
 }
 
-/// None spans two words, so word order plays no part.
+/// Returns the text's trigrams. None spans two words, so word order does not affect a similarity.
 fn grams(padded: &[u8]) -> impl Iterator<Item = Gram> {
     padded.array_windows().filter(|[_, b, _]| *b != b' ').map(|&[a, b, c]| u32::from_be_bytes([0, a, b, c]))
 }

@@ -31,7 +31,8 @@ pub(crate) fn natural_form(name: &str) -> String {
     let name = without_tags(name);
     let mut parts = name.split(", ").map(str::trim).filter(|part| !part.is_empty());
     let mut natural = parts.next().unwrap_or(name).to_owned();
-    // A list split at commas has remarks as names. But `NOS` and `NEC` are acronyms too.
+    // A list that was split at commas has bare remarks among its names. `NOS` and `NEC` are kept, because they are
+    // acronyms too.
     if name.len() > 3 && is_remark(name) {
         return String::new();
     }
@@ -45,7 +46,8 @@ pub(crate) fn natural_form(name: &str) -> String {
     natural
 }
 
-/// The name without the capitals that only a catalogue gives it. A binomial and an acronym keep theirs.
+/// Writes a name as it would stand in a sentence, without a catalogue's capitals: `Vitamin B12 Deficiency` becomes
+/// `vitamin B12 deficiency`. Binomials and acronyms keep their capitals.
 pub(crate) fn in_running_text(name: &str, starts_sentence: bool) -> String {
     let is_lower = |word: &str| !word.contains(char::is_uppercase);
     let is_binomial = name.split(' ').nth(1).is_some_and(|word| is_lower(word) && !is_function_word(word));
@@ -83,7 +85,8 @@ fn without_tags(name: &str) -> &str {
     }
 }
 
-/// `Diabetes Mellitus, Type 2` is turned round, but not `Deafness, 6` or `Ataxia, with Deafness`.
+/// Whether the part after a comma stays at the end of the name. It does in `Deafness, 6` and `Ataxia, with Deafness`,
+/// while in `Diabetes Mellitus, Type 2` it moves to the front.
 fn stays_behind(part: &str) -> bool {
     let first = part.split(' ').next().unwrap_or(part).to_lowercase();
     let is_numbering = !part.contains(' ') && part.len() <= 3 && !part.ends_with(char::is_lowercase);

@@ -1,12 +1,12 @@
 //! Finds definitions of abbreviations: `long form (SF)` and `SF (long form)`.
 //!
-//! As in Schwartz and Hearst (2003), the short form's characters must occur in order in the long
-//! form. Where they take the shortest such text, this takes the one that [`alignment`] finds most
-//! natural, and refuses unnatural ones.
+//! As in Schwartz and Hearst (2003), the short form's characters must occur in order in the long form. They take the
+//! shortest text for which that holds. This takes the text that [`alignment`] finds most natural, and refuses unnatural
+//! ones.
 
 use super::{TokenSpan, Tokens, alignment, is_clause_word, is_function_word};
 
-/// How far a bracket is searched for its end, and the text before it for a long form.
+/// The most tokens that are searched after an opening bracket for its end, and before it for a long form.
 const MAX_TOKENS: usize = 40;
 const MAX_SHORT_CHARACTERS: usize = 12;
 
@@ -37,7 +37,7 @@ fn definition_at(tokens: &Tokens, sentence: TokenSpan, open: usize) -> Option<De
     {
         return None;
     }
-    // Most brackets hold figures.
+    // Most brackets hold only numbers, and can be dismissed at once.
     if !tokens.slice(inside).contains(char::is_alphabetic) {
         return None;
     }
@@ -63,7 +63,8 @@ fn definition_at(tokens: &Tokens, sentence: TokenSpan, open: usize) -> Option<De
     forward().filter(is_plausible).or_else(|| backward().filter(is_plausible))
 }
 
-/// What stands in the bracket before any remark (`(HF; n = 12)`), and where it closes.
+/// Returns the bracket's content up to any remark, such as `HF` in `(HF; n = 12)`, and the position of the closing
+/// bracket.
 fn bracketed(tokens: &Tokens, open: usize, limit: usize) -> Option<(TokenSpan, usize)> {
     let (mut depth, mut end) = (0, None);
     for index in open + 1..limit {
@@ -113,7 +114,8 @@ fn is_short_form(tokens: &Tokens, span: TokenSpan) -> bool {
         }
 }
 
-/// Takes in the `6-` of `6-mercaptopurine (MP)`, which the short form leaves out.
+/// Moves the start of a long form back over chemical prefixes that the short form leaves out, such as the `6-` of
+/// `6-mercaptopurine (MP)`.
 fn with_locants(tokens: &Tokens, earliest: usize, start: usize) -> usize {
     let is_locant = |index: usize| {
         let token = tokens.get(index);

@@ -1,26 +1,29 @@
-//! How naturally a short form's characters fall on a long form's words: the cheapest alignment in order.
+//! Finds where a long form starts, by aligning the short form's characters with its letters, in order.
+//!
+//! Each alignment has a cost, which is low when it looks natural, as with initials. The cheapest one wins.
 
 use std::borrow::Cow;
 
 use super::fold::spell_out;
 use super::{TokenSpan, Tokens, is_function_word};
 
-/// The costs of where a character falls. A word's first letter is free.
+/// The costs of matching a character with the letter right after the last match, with a later letter of the same word,
+/// and with a letter inside another word. Matching a word's first letter is free.
 const NEXT_LETTER: f32 = 0.3;
 const LATER_LETTER: f32 = 0.6;
 const INSIDE_NEW_WORD: f32 = 1.4;
-/// The costs of what is passed over.
+/// The costs of skipping a content word, a short or function word, and a comma or bracket.
 const CONTENT_WORD: f32 = 1.0;
 const MINOR_WORD: f32 = 0.2;
 const COMMA: f32 = 0.8;
-/// Added for each content word after the last one that has a character.
+/// The extra cost of each content word that comes after the last matched word.
 const TRAILING_WORD: f32 = 0.5;
-/// A long form seldom starts with a function word, or in the middle of a compound.
+/// The cost of starting on a function word or in the middle of a compound, which long forms seldom do.
 const WEAK_START: f32 = 0.7;
-/// The cost that is accepted, and how much more for each character of the short form.
+/// The highest cost that is accepted is `ALLOWANCE`, plus `ALLOWANCE_PER_CHARACTER` for each character.
 const ALLOWANCE: f32 = 0.6;
 const ALLOWANCE_PER_CHARACTER: f32 = 0.55;
-/// Longer texts are no long forms, and would take quadratic time.
+/// Only this many letters are searched. No long form has more, and the search takes quadratic time.
 const MAX_LETTERS: usize = 400;
 
 #[derive(Clone, Copy)]
@@ -28,7 +31,7 @@ struct Letter {
     byte: u8,
     token: usize,
     is_initial: bool,
-    /// The cost of passing over all tokens before this one's, and with it.
+    /// The summed cost of skipping all tokens before this letter's token. `skipped_after` includes that token too.
     skipped_before: f32,
     skipped_after: f32,
 }
@@ -99,7 +102,8 @@ fn align(wanted: &[u8], letters: &[Letter], total: f32, tokens: &Tokens) -> Opti
                 && tokens.is_hyphen(token - 1);
         if is_weak { WEAK_START } else { 0.0 }
     };
-    // For each place of the latest character: the least cost of getting there, and the start that gives it.
+    // Each path is a letter that the latest character may match, the least cost of reaching it, and the token where
+    // that alignment starts.
     let starts = places(*wanted.first()?).filter(|(_, letter)| letter.is_initial);
     let mut paths: Vec<_> = starts.map(|(place, letter)| (place, start_cost(letter.token), letter.token)).collect();
     let cheapest = |a: &(usize, f32, usize), b: &(usize, f32, usize)| a.1.total_cmp(&b.1).then(b.2.cmp(&a.2));

@@ -13,11 +13,11 @@ const GREEK: [&str; 25] = [
     "omicron", "pi", "rho", "sigma", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega",
 ];
 
-/// Appends the folded form of one token: nothing for a token that names may have or lack.
+/// Appends the folded form of one token. Tokens that a name may have or lack, such as hyphens, add nothing.
 ///
-/// Folded words are compared without the spaces between them, so that `beta-carotene` equals
-/// `betacarotene`. A space therefore follows only numbers and single letters, where it matters:
-/// `1,2` is not `12`, and `S. ales` is not `sales`.
+/// Folded words are compared without the spaces between them, so that `beta-carotene` equals `betacarotene`. A space
+/// therefore follows only numbers and single letters, where it matters: `1,2` is not `12`, and `S. ales` is not
+/// `sales`.
 pub(crate) fn fold_token(tokens: &Tokens, index: usize, out: &mut Vec<u8>) {
     let token = tokens.get(index);
     if !tokens.is_word(index) {
@@ -41,7 +41,7 @@ pub(crate) fn fold_token(tokens: &Tokens, index: usize, out: &mut Vec<u8>) {
     }
 }
 
-/// In lower case, without accents, and with Greek letters by their names.
+/// Returns the text in lower case, without accents, and with Greek letters spelt out.
 pub(super) fn spell_out(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();

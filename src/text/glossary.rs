@@ -8,7 +8,7 @@ use super::{Definition, TokenSpan, Tokens, definitions};
 #[derive(Default)]
 pub(crate) struct Glossary {
     pub definitions: Vec<Definition>,
-    /// Each use of a short form, in order, with the definition that holds there.
+    /// Each use of a short form, in order, with the position in `definitions` of the definition that applies to it.
     pub uses: Vec<(TokenSpan, usize)>,
 }
 
@@ -18,7 +18,8 @@ impl Glossary {
         if definitions.is_empty() {
             return Self::default();
         }
-        // Short forms by their first token, then by their text; each text's definitions are in order.
+        // `lengths` maps a first token to the lengths, in tokens, of the short forms that start with it. `defined` maps
+        // a short form to its definitions, in order.
         let mut lengths: HashMap<&str, Vec<usize>> = HashMap::default();
         let mut defined: HashMap<&str, Vec<usize>> = HashMap::default();
         for (index, definition) in definitions.iter().enumerate() {
@@ -39,7 +40,7 @@ impl Glossary {
             {
                 let span = TokenSpan::new(start, start + length);
                 if let Some(indices) = defined.get(singular(tokens.slice(span))) {
-                    // The latest definition holds, and before the first one, as in a title, that one does.
+                    // The latest definition so far applies. A use before any, as in a title, takes the first.
                     let index = indices
                         [indices.partition_point(|&index| definitions[index].short.start <= start).saturating_sub(1)];
                     if is_use(tokens, span, definitions[index]) {
@@ -82,7 +83,8 @@ fn singular(short: &str) -> &str {
     short.strip_suffix('s').filter(|one| one.len() > 1 && !one.ends_with(char::is_lowercase)).unwrap_or(short)
 }
 
-/// A single letter is also an initial, a unit and a part of other names: it must stand alone.
+/// Whether an occurrence of a short form's text is really a use of it. A single letter must stand alone, because it
+/// could also be an initial, a unit or a part of another name.
 fn is_use(tokens: &Tokens, span: TokenSpan, definition: Definition) -> bool {
     let is_in_long_form = span.start < definition.long.end && definition.long.start < span.end;
     let stands_alone = || {

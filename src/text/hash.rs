@@ -1,6 +1,6 @@
 //! Hashes of folded text.
 
-/// A 64-bit hash of folded text. The key of a longer span follows from its parts' keys in constant time.
+/// A 64-bit polynomial hash of folded text. [`Self::then`] gives the hash of two texts joined, in constant time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TextHash {
     pub hash: u64,

@@ -26,7 +26,8 @@ impl ByteSpan {
     }
 }
 
-/// Converts spans, in time proportional to the distance from the previous one.
+/// Converts spans between byte and character offsets. Each conversion takes time in proportion to its distance from the
+/// previous one, so spans are best converted in order.
 pub(crate) struct CharCounter<'a> {
     text: &'a str,
     byte: usize,

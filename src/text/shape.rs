@@ -1,4 +1,5 @@
-//! What an uncased encoder cannot see of a token: its case and its digits.
+//! A token's shape: its pattern of capitals and digits. The networks get it as a feature, because an uncased encoder
+//! cannot see it.
 
 /// How many shapes there are.
 pub(crate) const SHAPES: usize = 10;

@@ -7,12 +7,12 @@ use super::{TextHash, TokenSpan, Tokens, fold_token};
 const CACHE_BITS: u32 = 14;
 
 thread_local! {
-    /// Recent words of up to 16 bytes, with their keys. A few thousand words make up most of any text.
+    /// A cache of the hashes of recent words of up to 16 bytes. A few thousand words make up most of any text.
     static RECENT: RefCell<Vec<(u128, TextHash)>> = RefCell::new(vec![(0, TextHash::EMPTY); 1 << CACHE_BITS]);
 }
 
 impl Tokens<'_> {
-    /// The key of each token's folded form.
+    /// Returns the hash of each token's folded form. They are computed on the first call.
     pub fn keys(&self) -> &[TextHash] {
         self.keys.get_or_init(|| keys(self))
     }
@@ -22,7 +22,7 @@ impl Tokens<'_> {
     }
 }
 
-/// The key of each token.
+/// Hashes each token's folded form, using the cache where it can.
 fn keys(tokens: &Tokens) -> Vec<TextHash> {
     let mut folded = Vec::new();
     let mut compute = |index| {
@@ -34,7 +34,7 @@ fn keys(tokens: &Tokens) -> Vec<TextHash> {
         let key_of = |index: usize| {
             let span = tokens.tokens[index].span;
             let length = span.end - span.start;
-            // What a full stop or an `s` folds to depends on its neighbours.
+            // A full stop or an `s` is not cached, because what it folds to depends on its neighbours.
             let is_plain =
                 |window: &&[u8; 16]| length <= 16 && (length > 1 || !matches!(window[0], b'.' | b's' | b'S'));
             let window = tokens.text.as_bytes()[span.start as usize..].first_chunk().filter(is_plain);

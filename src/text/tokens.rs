@@ -8,11 +8,11 @@ use super::{ByteSpan, TextHash};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
     pub span: ByteSpan,
-    /// Letters and digits, as opposed to one mark.
+    /// Whether it is a run of letters and digits. Otherwise it is a single punctuation mark or symbol.
     pub is_word: bool,
 }
 
-/// Tokens of a [`Tokens`], end exclusive.
+/// A range of positions in a [`Tokens`], end exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TokenSpan {
     pub start: usize,
@@ -33,7 +33,7 @@ impl TokenSpan {
 pub(crate) struct Tokens<'a> {
     pub text: &'a str,
     pub tokens: Vec<Token>,
-    /// In order, none empty, covering all tokens. None crosses the end of a section.
+    /// The sentences in order. They cover all tokens, and none is empty or crosses the end of a section.
     pub sentences: Vec<TokenSpan>,
     /// The hash of each token's folded form, once it has been asked for.
     pub(super) keys: OnceLock<Vec<TextHash>>,
@@ -66,7 +66,7 @@ impl<'a> Tokens<'a> {
         matches!(self.get(index), "'" | "’" | "‘" | "′" | "´" | "`")
     }
 
-    /// The `s` of `Crohn's`.
+    /// Whether the token is the `s` of a possessive such as `Crohn's`.
     pub fn is_possessive(&self, index: usize) -> bool {
         matches!(self.get(index), "s" | "S")
             && self.is_attached(index)
@@ -94,7 +94,8 @@ impl<'a> Tokens<'a> {
     }
 }
 
-/// Characters that take no room. They may stand inside a word, but never at its ends.
+/// Whether a character has no width, like a soft hyphen. A word's token may contain one, but never starts or ends with
+/// it.
 pub(super) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
 }

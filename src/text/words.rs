@@ -15,13 +15,14 @@ const CLAUSE_WORDS: &str = "is are was were be been being am has have had having
     whom whose what when where why how while whereas whether because although though however therefore thus \
     hence but nor if then there here since until either neither among including versus vs respectively";
 
-/// Whether each is a clause word.
+/// Maps each word of both lists, [`packed`], to whether it is a clause word.
 static CLASSES: LazyLock<HashMap<u128, bool>> = LazyLock::new(|| {
     let of = |words: &'static str, is_clause| words.split(' ').filter_map(move |word| Some((packed(word)?, is_clause)));
     of(FUNCTION_WORDS, false).chain(of(CLAUSE_WORDS, true)).collect()
 });
 
-/// True for `the` and `The`, and for clause words. `WAS` and `A` may be names or parts of names.
+/// Whether the word is a function word or a clause word. `the` and `The` count, but `WAS` and `A` do not, because they
+/// may be names or parts of names.
 pub(crate) fn is_function_word(word: &str) -> bool {
     packed(word).is_some_and(|word| CLASSES.contains_key(&word))
 }
@@ -30,7 +31,8 @@ pub(crate) fn is_clause_word(word: &str) -> bool {
     packed(word).is_some_and(|word| CLASSES.get(&word) == Some(&true))
 }
 
-/// The bytes as one number, the first in lower case. `None` for a word longer than any here.
+/// Packs a word's bytes into one number, with its first letter in lower case unless that is the only one. Returns
+/// `None` for a word that is longer than any in the lists.
 fn packed(word: &str) -> Option<u128> {
     let (&first, rest) = word.as_bytes().split_first().filter(|(_, rest)| rest.len() < 12)?;
     let first = if rest.is_empty() { first } else { first.to_ascii_lowercase() };

@@ -14,7 +14,8 @@ use crate::progress;
 use rrf::Table;
 use source_ids::SourceIds;
 
-/// MRCONSO is joined in pieces, so that memory follows the names kept and not the release.
+/// MRCONSO is joined with MRSTY this many rows at a time, so that memory grows with the names that are kept and not
+/// with the size of the release.
 const JOIN_ROWS: usize = 1_000_000;
 
 pub(super) fn is_umls(path: &Path) -> bool {
@@ -25,7 +26,7 @@ pub(super) fn is_umls(path: &Path) -> bool {
 pub(super) struct UmlsReader<'a> {
     settings: &'a DictionarySource,
     names: Table,
-    /// Only needed to filter by semantic type.
+    /// MRSTY. It may be absent unless concepts are filtered by semantic type.
     types: Option<Table>,
 }
 
@@ -99,7 +100,7 @@ impl<'a> UmlsReader<'a> {
             }
             if entries.len() == JOIN_ROWS { flush(&mut entries) } else { Ok(()) }
         })?;
-        // A cut that falls between two rows leaves no other trace.
+        // If the last part is missing and the split fell between two rows, the only sign is that MRSTY has later CUIs.
         if let Some(part) = &self.names.next_part
             && last_named < last_typed
         {

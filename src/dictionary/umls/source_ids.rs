@@ -1,4 +1,4 @@
-//! One vocabulary's own ids in place of CUIs.
+//! Replaces CUIs with the ids of one vocabulary, for the setting `ids_from`.
 
 use foldhash::HashMap;
 
@@ -13,7 +13,8 @@ const PREFIXES: [(&str, &str); 5] =
 const HEADINGS: [&str; 5] = ["MH", "NM", "PT", "SCN", "IN"];
 
 pub(super) struct SourceIds {
-    /// Each concept's rank and CURIE. Of several codes, the one that the concept is the heading of wins, then the lowest.
+    /// The code chosen for each CUI, as a CURIE, with its rank. If a concept has several codes, one for which it is the
+    /// heading wins, and then the lowest.
     by_concept: HashMap<String, (Rank, String)>,
 }
 
@@ -54,7 +55,8 @@ impl SourceIds {
         Ok(Self { by_concept })
     }
 
-    /// Concepts that share a code become one, under the name of the concept that is its heading.
+    /// Gives the entry its concept's code, if there is one. Concepts that share a code thereby merge, and the preferred
+    /// name comes from the one that is the code's heading.
     pub fn apply(&self, entry: &mut Entry) {
         if let Some((rank, id)) = self.by_concept.get(&entry.id) {
             entry.id.clone_from(id);

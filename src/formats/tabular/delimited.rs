@@ -10,9 +10,9 @@ use crate::formats::Input;
 pub(super) struct Lines {
     pub input: Input,
     separator: char,
-    /// Lines that were read in search of a closing quotation mark that was none.
+    /// Lines that were read ahead to find a closing quotation mark that never came. They are parsed again as rows.
     put_back: VecDeque<String>,
-    /// Where the last row starts.
+    /// The number of the line on which the last row read starts.
     pub first_line: u64,
 }
 
@@ -37,7 +37,8 @@ impl Lines {
         }
         let (mut is_open, mut lines, mut bytes) = (split(&line, self.separator, |_| {}), vec![line], 0);
         while is_open {
-            // In a TSV, a mark that is never closed is just a mark, and a line with a full row's tabs is the next row.
+            // In a TSV, an unclosed quotation mark is plain text. Stop looking for its end if the row has all its tabs
+            // already and the next line has as many.
             let is_row =
                 |line: &String| self.separator == '\t' && columns > 1 && line.matches('\t').count() + 1 >= columns;
             let first_is_row = is_row(&lines[0]);
@@ -63,14 +64,14 @@ impl Lines {
     }
 }
 
-/// Trimmed.
+/// Splits a row into its cells, and trims each.
 pub(super) fn cells(row: &str, separator: char) -> Vec<String> {
     let mut cells = Vec::new();
     split(row, separator, |cell| cells.push(cell.trim().to_owned()));
     cells
 }
 
-/// Visits the cells, and says whether one starts a quotation that does not end.
+/// Calls `visit` with each cell. Returns whether a cell opens a quotation that is not closed in `row`.
 fn split(row: &str, separator: char, mut visit: impl FnMut(&str)) -> bool {
     let (mut rest, mut is_open) = (Some(row), false);
     while let Some(text) = rest.map(|text| text.trim_start_matches(' ')) {

@@ -9,7 +9,7 @@ use super::Input;
 use crate::error::{Error, Result};
 use crate::progress;
 
-/// Titles and comments may stand above the header.
+/// How many rows are searched for the header, since a caption or comments may stand above it.
 const HEADER_SEARCH_ROWS: usize = 50;
 const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 
@@ -31,7 +31,8 @@ pub(crate) fn is_binary(path: &Path) -> bool {
     typed::Format::of(path).is_some()
 }
 
-/// Case, spaces and punctuation play no part in a title. But `Name:` introduces a remark, and is none.
+/// Whether a header cell is the given column title, ignoring case, spaces and punctuation. A cell with a colon must
+/// match exactly, because `Name:` usually starts a remark above the table.
 pub(crate) fn is_titled(cell: &str, title: &str) -> bool {
     let plain =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
@@ -43,13 +44,15 @@ pub(crate) fn column<S: AsRef<str>>(header: &[String], titles: &[S]) -> Option<u
     titles.iter().find_map(|title| header.iter().position(|cell| is_titled(cell, title.as_ref())))
 }
 
-/// A single known title could be any word of a list or a text, so it makes a header only of the first row.
+/// Whether a row is the header. The first row needs one known title. A later row needs two, because a single one could
+/// be an ordinary word in a list or a text.
 fn is_header(known_titles: usize, is_first: bool) -> bool {
     known_titles > usize::from(!is_first)
 }
 
 impl Table {
-    /// `known` counts the titles in a row that a reader can use. If no row is a header, the first is returned instead.
+    /// Opens a table and finds its header. `known` counts the cells of a row that are column titles the caller can use.
+    /// If no header is found, the inner `Err` holds the first row.
     pub fn open(
         path: &Path,
         sheet: Option<&str>,
@@ -89,7 +92,7 @@ impl Table {
             if let Some((separator, header)) =
                 readings.iter().find(|(_, cells)| is_header(known(cells), first.is_none()))
             {
-                // One column has no separator, and its cells may hold commas.
+                // A table of one column has no separator. Split it at tabs, so that commas stay in its cells.
                 let separator = if header.len() == 1 { '\t' } else { *separator };
                 let (path, lines) = (input.path.clone(), delimited::Lines::new(input, separator));
                 return Ok(Ok(Self {
@@ -104,7 +107,7 @@ impl Table {
         Ok(Err(first.unwrap_or_default()))
     }
 
-    /// The next row that holds anything, with a cell for each column.
+    /// Returns the next row that is not empty, padded to one cell for each column.
     pub fn next_row(&mut self) -> Result<Option<Vec<String>>> {
         loop {
             let row = match &mut self.rows {
@@ -122,7 +125,7 @@ impl Table {
             }
             self.was_short = row.len() < self.header.len() && matches!(self.rows, Rows::Delimited(_));
             row.resize(self.header.len(), String::new());
-            // Joined files repeat their header.
+            // Files joined with `cat` repeat the header in the middle.
             let is_repeat =
                 row.iter().zip(&self.header).all(|(a, b)| a.trim_start_matches('\u{feff}').eq_ignore_ascii_case(b));
             if filled > 0 && !is_repeat {
@@ -131,7 +134,8 @@ impl Table {
         }
     }
 
-    /// Fails if the spreadsheet has not kept what was typed in these columns of the last row.
+    /// Fails if any of these cells of the last row is a date or an error. Spreadsheets turn names such as `SEPT2` into
+    /// dates, and what was typed is then lost.
     pub fn check_cells(&self, columns: impl IntoIterator<Item = usize>) -> Result<()> {
         let Rows::Typed(rows) = &self.rows else { return Ok(()) };
         match columns.into_iter().find(|column| rows.altered.contains(column)) {

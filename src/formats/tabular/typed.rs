@@ -51,7 +51,7 @@ impl Format {
         let mut magic = [0; 4];
         File::open(path).ok()?.read_exact(&mut magic).ok()?;
         match &magic {
-            // A list of genes may start with these letters too.
+            // A text file may start with `PAR1` too, since that is also a gene's name.
             b"PAR1" => SerializedFileReader::try_from(path).is_ok().then_some(Self::Parquet),
             b"PK\x03\x04" => workbook(path).is_ok_and(|book| !book.sheet_names().is_empty()).then_some(Self::Xlsx),
             _ => None,
@@ -76,7 +76,7 @@ fn workbook(path: &Path) -> Result<Xlsx<BufReader<File>>> {
     Xlsx::new(BufReader::new(File::open(path).at(path)?)).at(path)
 }
 
-/// Cell by cell, because one stray cell far out would make a full grid enormous.
+/// Reads a sheet cell by cell. Reading it as a full grid would take enormous memory if one stray cell lay far out.
 fn worksheet(path: &Path, book: &mut Xlsx<BufReader<File>>, name: &str) -> Result<Rows> {
     let (mut cells, mut rows, mut bytes) = (book.worksheet_cells_reader(name).at(path)?, Vec::<Row>::new(), 0);
     while let Some(cell) = cells.next_cell().at(path)? {
@@ -119,7 +119,7 @@ fn text(field: &Field) -> String {
         Field::Null => String::new(),
         Field::Str(text) => text.trim().to_owned(),
         Field::Bytes(bytes) => String::from_utf8_lossy(bytes.data()).trim().to_owned(),
-        // pandas turns a column of whole numbers with a gap into this.
+        // pandas stores whole numbers as floats if the column has an empty cell, which becomes NaN.
         Field::Double(number) if number.is_nan() => String::new(),
         Field::Double(number) => number.to_string(),
         Field::ListInternal(list) => list.elements().iter().map(text).collect::<Vec<_>>().join("|"),

@@ -17,7 +17,7 @@ use crate::nn::{
 
 pub(super) const TYPES: usize = 3;
 pub(super) const CONCEPTS: usize = 256;
-/// Each piece of a sentence starts spans of up to this many pieces.
+/// Every run of up to this many pieces in a sentence is a span.
 pub(super) const SPAN_PIECES: usize = 2;
 const VOCABULARY: usize = 4096;
 const WORDS: [&str; 13] =
@@ -53,7 +53,8 @@ pub(super) fn encoder(size: Size, pooling: Pooling, devices: &Devices) -> Result
     let vocabulary =
         ["[UNK]", "[CLS]", "[SEP]", "col", "##itis"].iter().chain(&WORDS[1..]).map(|piece| format!("{piece}\n"));
     let mut encoder = Encoder::new(Path::new(""), config, vocabulary.collect(), &mut source, devices)?;
-    // Tables, biases and norms would all be 0. Small products keep the layers from averaging the pieces away.
+    // Embedding tables, biases and norms would all be 0, so they get random values. The layers' matrices are scaled
+    // down, or the layers would make all pieces' vectors alike.
     for param in &mut encoder.params_mut().list {
         let (shape, mean) = (param.tensor.dims(), f32::from(param.name.ends_with("norm.weight")));
         let is_product = shape[0] > 1 && param.name.ends_with(".weight");
@@ -74,12 +75,12 @@ impl Text {
         (0..length).map(|_| self.0.random_range(0..VOCABULARY as u32)).collect()
     }
 
-    /// Of 7 pieces on average, as names and spans have.
+    /// Returns a random sequence of 7 pieces on average, the length of a name or a span.
     pub fn span(&mut self) -> Vec<u32> {
         self.sequence(11)
     }
 
-    /// Of 36 pieces on average.
+    /// Returns a random sequence of 36 pieces on average, the length of a sentence.
     pub fn sentence(&mut self) -> Vec<u32> {
         self.sequence(70)
     }
@@ -117,7 +118,7 @@ impl Text {
         }
     }
 
-    /// A long word alone is a mention.
+    /// Makes a batch with a rule that can be learnt: a span is a mention if it is a single long word.
     pub fn student(&mut self, sentences: usize, network: &StudentNetwork) -> StudentBatch {
         let passage = self.passage(25 * sentences);
         let is_mention = passage.spans.iter().map(|span| span.len() == 1 && passage.words[span.start].0.len() > 6);

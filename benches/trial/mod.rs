@@ -13,7 +13,8 @@ use super::pretrained::Pooling;
 use super::{DeviceSettings, Devices, Precision};
 use crate::error::Result;
 
-/// The differences are in full precision, then in half if the device has it and the settings allow it.
+/// Compares the device with the CPU, and times it unless `time` is zero. Results are compared in full precision, and
+/// then in half precision if the device has it and the settings allow it.
 pub(crate) fn run(settings: &DeviceSettings, size: Size, time: Duration) -> Result<Value> {
     let (devices, description) = Devices::open(settings)?;
     let open = |precision| Devices::open(&DeviceSettings { precision, ..settings.clone() }).map(|(devices, _)| devices);

@@ -13,17 +13,17 @@ use crate::nn::pretrained::Pooling;
 use crate::nn::{Devices, JointNetwork, Learner, Network, SpanClassifier, StudentNetwork};
 
 const STEPS: usize = 8;
-/// Two parts to a step, so that gradients are summed.
+/// The seeds of a step's parts. There are two, so that the summing of gradients is tested too.
 const SEEDS: [u64; 2] = [1, 2];
 
 #[derive(Serialize)]
 pub(super) struct Parity {
-    /// Of the first step and the last.
+    /// The loss of the first step and of the last, on the device. `cpu_loss` is the same on the CPU.
     pub loss: Option<[f32; 2]>,
     pub cpu_loss: Option<[f32; 2]>,
-    /// The highest of the CPU's results less the lowest. A difference says little unless this is far larger.
+    /// The range of the CPU's results. A small difference proves little unless this is far larger.
     pub spread: f32,
-    /// The largest from the CPU's result, for each of the scoring devices.
+    /// For each scoring device, the largest difference from the CPU's results.
     pub differences: Vec<f32>,
 }
 

@@ -15,7 +15,7 @@ use crate::parallel;
 /// The first rounds compile and tune the kernels.
 const WARM_UP_ROUNDS: usize = 2;
 const STEPS_PER_ROUND: usize = 2;
-/// In a step: the paper's 100 names, and the defaults of the other two models.
+/// The size of a training step: the paper's 100 names for SynGen, and the defaults for the other two models.
 const PAIRS: usize = 50;
 const JOINT_SENTENCES: usize = 16;
 const STUDENT_SENTENCES: usize = 64;
@@ -23,7 +23,7 @@ const STUDENT_SENTENCES: usize = 64;
 #[derive(Serialize)]
 pub(super) struct Rate {
     pieces_per_second: f64,
-    /// Of the sequences in a batch or a step, so that a peer can be given the same.
+    /// The length of each sequence in a batch or a step, so that a peer can be timed on the same input.
     lengths: Vec<usize>,
 }
 
@@ -76,7 +76,7 @@ struct Clock<'a> {
 impl Clock<'_> {
     fn scoring(&self, lengths: Vec<usize>, score: impl Fn() + Sync) -> Result<Rate> {
         let worker_threads = self.devices.worker_threads();
-        // The CPU's batches are small, and starting the threads must not count for much.
+        // The CPU's batches are small, so each thread gets several. Otherwise starting the threads would skew the time.
         let batches = vec![(); worker_threads * if self.devices.is_cpu() { 4 } else { 1 }];
         self.rate(lengths, || Ok(parallel::map_on(worker_threads, &batches, |()| score()).len()))
     }
@@ -95,7 +95,7 @@ impl Clock<'_> {
         })
     }
 
-    /// `round` says how many batches it has finished.
+    /// Repeats `round` for the allotted time, after a warm-up. `round` returns how many batches it has finished.
     fn rate(&self, lengths: Vec<usize>, mut round: impl FnMut() -> Result<usize>) -> Result<Rate> {
         (0..WARM_UP_ROUNDS).try_for_each(|_| round().map(drop))?;
         let (start, mut batches) = (Instant::now(), 0);

@@ -13,7 +13,8 @@ use crate::model::{Model, Trained};
 use crate::text::{Definition, Glossary, TokenSpan, Tokens};
 use crate::timing::Step;
 
-/// The score of an exact match beside a network that reads context. A span that the network is surer of wins.
+/// The score of an exact match when the model reads context. It is below 1, so that an overlapping span that the
+/// network is surer of can win.
 const NAME_SCORE: f32 = 0.7;
 
 /// A model with the settings and lists to use it with. Threads may share one.
@@ -78,7 +79,7 @@ impl Annotator {
         if self.matches_names() {
             self.add_matches(&mut candidates, &document, &generic, is_blocked);
         }
-        // What a defined short form means is up to its definition alone.
+        // A defined short form takes its meaning from its long form alone, so its own candidates are dropped.
         candidates.retain(|candidate| !glossary.is_short_form(candidate.span));
         candidates.extend(self.lists.allowed(tokens));
         candidates.retain(|candidate| !is_blocked(candidate));
@@ -92,7 +93,7 @@ impl Annotator {
         chosen.into_iter().map(|candidate| candidate.into_mention(tokens)).collect()
     }
 
-    /// The concept that each span of a known type would get if it were found as a mention.
+    /// Returns the concept that each span, given with its type, would get if it were found as a mention.
     pub fn link_spans(&self, tokens: &Tokens, spans: &[(TokenSpan, usize)]) -> Vec<Option<Link>> {
         let (glossary, (names, generic)) = (self.glossary(tokens), self.find_names(tokens));
         let document = LinkContext { tokens, glossary: &glossary, names: &names };
@@ -102,7 +103,8 @@ impl Annotator {
         }
         found.extend(self.lists.allowed(tokens));
         let mut found = by_span(extract(found, Extraction::None));
-        // Without a network, only an allow list could bring up a span that is no name.
+        // Without a network, a span that is not a name could only have come from an allow list, so it is linked as one
+        // from there would be.
         let evidence = if self.has_network() { Evidence::Model } else { Evidence::Dictionary };
         let candidate = |&(span, entity_type): &(TokenSpan, usize)| {
             let unfound = Candidate { evidence, ..Candidate::of_network(span, entity_type, 1.0) };
@@ -116,7 +118,8 @@ impl Annotator {
         spans.iter().map(|span| mentions[span].link).collect()
     }
 
-    /// The dictionary's names in the text, and apart from them those whose weight is too low.
+    /// Finds the dictionary's names in the text, and returns two lists: the usable ones, and the generic ones, whose
+    /// weight is below `name_threshold`.
     fn find_names(&self, tokens: &Tokens) -> (Vec<Match>, Vec<Match>) {
         let links_by_names = match &*self.model.trained {
             Trained::Joint(joint) => joint.concepts.lambda > 0.0,
@@ -129,7 +132,8 @@ impl Annotator {
         found.partition(|name| self.name_weight(tokens, name) >= self.settings.name_threshold)
     }
 
-    /// Adds the names, with the lists and short forms that they are part of, and removes the generic ones.
+    /// Adds a candidate for each name, for coordinations such as `breast and ovarian cancer`, and for names with a
+    /// short form in them. Removes the candidates that are `generic` names.
     fn add_matches(
         &self,
         candidates: &mut Vec<Candidate>,
@@ -163,7 +167,8 @@ impl Annotator {
         short_forms::candidates(document.glossary, mentions, self.model.lexicon.entity_types().len(), on_its_own)
     }
 
-    /// Only the models that read context have name weights.
+    /// Returns how likely this name is to be a mention. Only models that read context have such weights, so it is 1 for
+    /// the others.
     pub(super) fn name_weight(&self, tokens: &Tokens, name: &Match) -> f32 {
         if self.reads_context() { self.model.weights.of(tokens, name.span, name.entity_type) } else { 1.0 }
     }

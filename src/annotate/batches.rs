@@ -17,12 +17,14 @@ impl Annotator {
         self.in_batches(documents, label, |batch| self.annotate(batch))
     }
 
-    /// The slow half of [`Self::annotate_all`]: each document's spans that the network puts at or above the threshold.
+    /// The slow half of [`Self::annotate_all`]: returns each document's spans that the network scores at or above the
+    /// threshold.
     pub fn propose_all(&self, documents: &[Document], label: &str) -> Vec<Vec<Candidate>> {
         self.in_batches(documents, label, |batch| self.with_proposals(batch, |_, _, proposed| proposed))
     }
 
-    /// The other half. The proposals may come from an annotator with a lower threshold.
+    /// The fast half of [`Self::annotate_all`]: turns proposals into mentions. They may come from an annotator with a
+    /// lower threshold.
     pub fn decide_all(&self, documents: &[Document], proposals: &[Vec<Candidate>]) -> Vec<Vec<LinkedSpan>> {
         let decide = |(document, proposed): (&Document, &Vec<Candidate>)| {
             let (tokens, proposed) = (document.tokens(), proposed.iter().copied());
@@ -32,7 +34,7 @@ impl Annotator {
         documents.par_iter().zip(proposals).map(decide).collect()
     }
 
-    /// `work` of each batch of the documents, joined in their order.
+    /// Runs `work` on batches of the documents in parallel, and returns the results in the documents' order.
     pub fn in_batches<T: Send>(
         &self,
         documents: &[Document],

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-/// Two generations: when the young one is full, the old one is dropped. A hit in the old one
-/// moves to the young one, so common spans stay.
+/// A cache with two generations. New entries go into the young one. When that is full it becomes the old one, and the
+/// previous old one is dropped. A hit in the old one is copied to the young one, so common spans stay.
 pub(super) struct ScoreCache {
     young: Generation,
     old: Generation,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use super::{Candidate, Extraction};
 
-/// Differences above this say nothing, and without the tie `cancer` would beat `breast cancer`.
+/// Scores at or above this count as equal, so that the longer span wins. Differences up there mean nothing, and would
+/// let `cancer` beat `breast cancer`.
 const CERTAIN: f32 = 0.99;
 
 /// The candidates that win, in order of their starts. Types do not compete with each other.

@@ -11,7 +11,7 @@ use crate::corpus::Document;
 use crate::lexicon::Neighbour;
 use crate::text::{CharCounter, TokenSpan};
 
-/// Spans with a lower probability are not worth a line.
+/// A span that the network scores below this is not listed, unless it is a name or a mention.
 const FLOOR: f32 = 0.1;
 const NEAREST: usize = 3;
 
@@ -44,7 +44,8 @@ struct Figures {
 }
 
 impl Annotator {
-    /// A row for each name of the dictionary in the document, each span that the network finds plausible, and each mention.
+    /// Explains each name of the dictionary in the document, each span that the network finds plausible, and each
+    /// mention.
     pub fn explain(&self, document: &Document) -> Vec<Explanation> {
         let (lexicon, settings, tokens) = (&self.model.lexicon, &self.settings, document.tokens());
         let glossary = self.glossary(&tokens);

@@ -8,7 +8,8 @@ use crate::model::JointModel;
 use crate::nn::SpanBatch;
 use crate::text::{Glossary, TokenSpan, Tokens};
 
-/// The Null class's dictionary score. A span that is less like any name than this is less likely to be a mention.
+/// The dictionary score of the Null class, which stands for "not a mention". A span gains probability if its similarity
+/// to a name is above this, and loses some if it is below.
 const NULL_SIMILARITY: f32 = 0.7;
 
 pub(super) struct JointScorer<'a> {
@@ -20,7 +21,8 @@ pub(super) struct JointScorer<'a> {
 }
 
 impl JointScorer<'_> {
-    /// For each text, those of `spans_of` it that reach the threshold, with their concepts.
+    /// Scores the spans that `spans_of` gives for each text, and returns those that reach the threshold, with their
+    /// concepts.
     pub fn candidates(
         &self,
         texts: &[Tokens],
@@ -54,7 +56,7 @@ impl JointScorer<'_> {
         let probability = |context: f32, similarity: f32| {
             1.0 / (1.0 + (-context - concepts.lambda * (similarity - NULL_SIMILARITY)).exp())
         };
-        // Most spans would lose to Null even as an exact name, and so need no search.
+        // Most spans would miss the threshold even with a similarity of 1, so no names are searched for them.
         let scores = network.score(batch, |context| probability(context, 1.0) >= self.threshold);
         let decide = |(&(span, entity_type, context), row_scores): (&(usize, usize, f32), &[f32])| {
             let link = concepts.choose(self.lexicon, &text_of(span), entity_type, row_scores);

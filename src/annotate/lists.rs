@@ -54,7 +54,7 @@ impl ListMatcher {
         Ok(Self { block: compile(&lists.block)?, allow: compile(&lists.allow)? })
     }
 
-    /// Their concepts are left to the linker.
+    /// Returns a candidate for each name of an allow list in the text. The linker gives them their concepts later.
     pub fn allowed(&self, tokens: &Tokens) -> impl Iterator<Item = Candidate> {
         let found = self.allow.find(tokens).into_iter();
         found.map(|(span, entity_type)| Candidate {
@@ -66,7 +66,7 @@ impl ListMatcher {
         })
     }
 
-    /// Says whether a span of a type is blocked.
+    /// Returns a function that says whether a span of this text is blocked for a type.
     pub fn blocker(&self, tokens: &Tokens) -> impl Fn(TokenSpan, usize) -> bool + use<> {
         let blocked: foldhash::HashSet<_> = self.block.find(tokens).into_iter().collect();
         move |span, entity_type| blocked.contains(&(span, entity_type))

@@ -32,7 +32,7 @@ pub(crate) struct Candidate {
     pub link: Option<Link>,
 }
 
-/// A mention as annotation leaves it: byte offsets, and positions in the model's dictionary.
+/// A finished mention. Its offsets are in bytes, and its type and concept are positions in the model's dictionary.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LinkedSpan {
     pub span: ByteSpan,

@@ -8,7 +8,8 @@ use crate::text::{Glossary, TokenSpan, Tokens};
 /// How many tokens after a short form, or items before a conjunction, are tried.
 const REACH: usize = 3;
 
-/// Names with a short form in them: `TBE virus`, and `tick-borne encephalitis (TBE) virus`.
+/// Finds names that are written with a short form in them. `tick-borne encephalitis virus` is found in `TBE virus`, and
+/// in `tick-borne encephalitis (TBE) virus`.
 pub(super) fn with_short_forms(
     tokens: &Tokens,
     glossary: &Glossary,

@@ -46,8 +46,8 @@ impl Recogniser {
         }
     }
 
-    /// The given spans with the concepts that the network would suggest, however unlikely it finds them.
-    /// Only the joint model suggests concepts.
+    /// Returns the given spans with the concepts that the network suggests for them, however low it scores the spans.
+    /// Only the joint model suggests concepts, so the result is empty for the others.
     pub fn suggest_concepts(&self, tokens: &Tokens, glossary: &Glossary, mut spans: Vec<TokenSpan>) -> Vec<Candidate> {
         let Trained::Joint(joint) = &*self.model.trained else { return Vec::new() };
         spans.retain(|span| tokens.sentence_of(span.start) == tokens.sentence_of(span.end - 1));

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// How mentions are chosen. A change here annotates again, without retraining.
+/// How mentions are chosen. After a change here the corpus is annotated again, but the model is not retrained.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AnnotateSettings {
@@ -17,7 +17,8 @@ pub(crate) struct AnnotateSettings {
     pub extraction: Extraction,
     /// Whether exact dictionary matches compete with the network's spans.
     pub exact_matches: bool,
-    /// For `joint` and `distilled`: a common name with a lower weight is no mention. 0 keeps all names.
+    /// For `joint` and `distilled`: a common name is ignored if its learnt weight, which says how often it is a real
+    /// mention, is below this. 0 keeps all names.
     #[schemars(range(min = 0, max = 1))]
     pub name_threshold: f32,
     /// Whether a short form that a document defines gets the type and concept of its long form.
@@ -25,8 +26,8 @@ pub(crate) struct AnnotateSettings {
     /// The least similarity to a name for a mention to get that name's concept.
     #[schemars(range(min = 0, max = 1))]
     pub link_threshold: f32,
-    /// A span of three or more content words is scored only if it has at least this probability
-    /// without its first or its last one. 0 scores all spans.
+    /// For `syngen`: a span of three or more content words is scored only if the span without its first or its last
+    /// content word has at least this probability. 0 scores all spans.
     #[schemars(range(min = 0, max = 1))]
     pub grow_above: f32,
     /// Word pieces in one pass of an encoder. It changes no result. Default: 1,024 on the CPU, and
@@ -46,12 +47,12 @@ pub(crate) enum Extraction {
     Score,
     /// The longer span, as the paper describes.
     Length,
-    /// Both. This is for ablations: mentions of one type then overlap.
+    /// Both are kept, so mentions of one type may overlap. This is for ablation experiments.
     None,
 }
 
 impl AnnotateSettings {
-    /// Whether the network gives the same spans the same scores under both.
+    /// Whether the network's scores under these settings can be reused under `other`.
     pub fn scores_like(&self, other: &Self) -> bool {
         (self.max_words, self.abbreviations, self.grow_above)
             == (other.max_words, other.abbreviations, other.grow_above)

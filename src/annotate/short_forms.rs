@@ -4,13 +4,13 @@ use super::{Candidate, Evidence};
 use crate::link::Link;
 use crate::text::{Definition, Glossary, TokenSpan};
 
-/// How many mentions back the end of a long form is looked for.
+/// How many of the preceding mentions are searched for one that ends where the long form does.
 const NEARBY_MENTIONS: usize = 32;
 
-/// A candidate for each use of a short form, and each type that its definition has a meaning in.
+/// Returns a candidate for each use of a short form, in each entity type in which it has a meaning.
 ///
-/// The meaning is that of the mention that ends the long form, or else what `on_its_own` gives for the definition
-/// and the type. `mentions` are linked, and in order of their starts.
+/// A short form takes the score and concept of the mention that ends where its long form ends. If there is no such
+/// mention, `on_its_own` may still give it a concept. `mentions` must be linked, and in order of their starts.
 pub(super) fn candidates(
     glossary: &Glossary,
     mentions: &[Candidate],

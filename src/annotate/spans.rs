@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use crate::text::{TokenSpan, Tokens, is_clause_word, is_function_word};
 
-/// Text without spaces, such as a formula or a URL, can hold any number of marks between two words.
+/// The most tokens in a span. `max_words` is not enough of a limit, because a formula or a URL can hold any number of
+/// tokens without a space.
 const MAX_TOKENS: usize = 48;
 
 struct Word {
     token: usize,
     phrase: usize,
-    /// How many spaces stand before it: `2-amino-5-nitro-phenol` is one word.
+    /// The position of its space-separated word in the text. All parts of `2-amino-5-nitro-phenol` have the same rank.
     rank: usize,
 }
 
@@ -55,7 +56,8 @@ impl<'a> SpanLattice<'a> {
         (0..self.len()).flat_map(from).filter_map(|words| self.span(&words))
     }
 
-    /// Whether the words are in one phrase and few enough. If not, neither is any range around them.
+    /// Whether the words lie in one phrase and are few enough for a span. If not, no wider range around them can be a
+    /// span either.
     pub fn reaches(&self, words: &Range<usize>) -> bool {
         let (Some(first), Some(last)) = (self.words.get(words.start), self.words.get(words.end - 1)) else {
             return false;

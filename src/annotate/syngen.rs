@@ -12,7 +12,8 @@ use super::{AnnotateSettings, Candidate, SpanLattice};
 use crate::nn::{Packed, SpanClassifier};
 use crate::text::Tokens;
 
-/// Two words can make a name (`Down syndrome`, `heart failure`) where neither is one.
+/// Spans of up to this many words are always scored, because two words can make a name where neither is one alone:
+/// `Down syndrome`, `heart failure`.
 const ALWAYS_SCORED_WORDS: usize = 2;
 
 pub(super) struct SyngenScorer<'a> {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use crate::nn::{Encoder, SpanBatch};
 use crate::text::{TokenSpan, Tokens, shape};
 
-/// Attention takes time in the square of this.
+/// The most word pieces in a window. The time that attention takes grows with the square of this.
 const MAX_PIECES: usize = 128;
-/// The rest of a longer word is not read.
+/// The most pieces that are read of one word. The rest are dropped.
 const MAX_WORD_PIECES: usize = 16;
 /// How many tokens a window repeats before its first span.
 const CONTEXT_TOKENS: usize = 4;
@@ -35,7 +35,8 @@ impl Window {
     }
 }
 
-/// The spans must be in order, and none may leave its sentence. One that is too long for any window is left out.
+/// Makes the windows that cover `spans`, which must be in order and must each lie within a sentence. A span that is too
+/// long for any window is left out.
 pub(crate) fn windows(tokens: &Tokens, spans: impl Iterator<Item = TokenSpan>, encoder: &Encoder) -> Vec<Window> {
     let (mut pieces, mut shapes, mut starts) = (Vec::new(), Vec::new(), vec![0]);
     for token in 0..tokens.len() {

@@ -1,5 +1,5 @@
-//! The dictionary-based baselines of Fu et al. (2023). Each takes a span for a mention if it is
-//! similar enough to a name as published. None knows abbreviations.
+//! The dictionary-based baselines of Fu et al. (2023). Each takes a span for a mention if it is similar enough to a
+//! name as the dictionary gives it. None of them resolves abbreviations.
 
 use std::str::FromStr;
 

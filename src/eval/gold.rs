@@ -41,7 +41,7 @@ impl Gold {
         matches!(self.answers, Answers::Labels(_))
     }
 
-    /// The positions of the types that the file labels. There must be one.
+    /// Returns the positions in `entity_types` of the types that the file labels. Fails if there are none.
     pub fn shared_types(&self, entity_types: &[String]) -> Result<Vec<usize>> {
         let Answers::Labels(labels) = &self.answers else {
             let cause = "its mentions have no types, so the pipeline must have only one";
@@ -96,7 +96,8 @@ impl AltIds {
         Ok(ids)
     }
 
-    /// The main ids in a cell, without prefixes: `MESH:D001249` and `D001249` are one concept.
+    /// Splits a cell into its ids, drops their prefixes, and replaces alternatives by their main ids. So `MESH:D001249`
+    /// and `D001249` are the same concept.
     pub(super) fn main<'a>(&'a self, cell: &'a str) -> impl Iterator<Item = &'a str> {
         let ids = cell.split(['|', '+', ',']).map(bare_id).filter(|id| !matches!(*id, "" | "-" | "-1"));
         ids.map(|id| self.0.get(id).map_or(id, String::as_str))

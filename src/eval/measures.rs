@@ -24,9 +24,9 @@ pub(crate) struct Evaluation {
     pub method: String,
     pub scorer: Scorer,
     pub ner: Score,
-    /// Of each document's set of concepts. `None` if the gold has no ids.
+    /// The score of linking, which compares each document's set of concepts. `None` if the gold has no ids.
     pub linking: Option<Score>,
-    /// The same for the concepts in `train.gold`, and for the others.
+    /// `linking_seen` is that score for only the concepts in `train.gold`, and `linking_unseen` for all others.
     pub linking_seen: Option<Score>,
     pub linking_unseen: Option<Score>,
     /// Strict recall on gold mentions that are no name of the dictionary, even when folded.
@@ -109,7 +109,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Gold mentions without an id are left out. A mention that gets no concept counts as wrong.
+    /// Measures how often a gold span gets a right concept. Gold mentions without an id are left out, and one that gets
+    /// no concept counts as wrong.
     pub fn link_gold_spans(&self, annotator: &Annotator) -> Option<Share> {
         let labels: Vec<_> = self.labels.iter().filter(|(_, ids)| !ids.is_empty()).collect();
         Share::of(labels.chunk_by(|a, b| a.0.0 == b.0.0).flat_map(|labels| {

@@ -25,7 +25,7 @@ pub(crate) struct Axis {
 pub(crate) struct Trial {
     /// Each is `key=value`, as for `--set`.
     pub settings: Vec<String>,
-    /// Means over the entity types.
+    /// The strict F1. It and `linking_f1` are means over the entity types.
     pub f1: f64,
     pub linking_f1: Option<f64>,
 }
@@ -48,9 +48,9 @@ impl FromStr for Axis {
     }
 }
 
-/// Each point is a list of `key=value`, as for `--set`.
+/// The combinations of settings to try. Each combination, or point, is a list of `key=value` as for `--set`.
 pub(crate) struct Grid {
-    /// The points that need a model of their own. There is one, which is empty, if none does.
+    /// The points that each need a model to be trained. If no training setting varies, there is one empty point.
     pub trainings: Vec<Vec<String>>,
     /// The points of `annotate`, which are tried with each model.
     pub decodings: Vec<Vec<String>>,
@@ -125,7 +125,8 @@ pub(crate) struct GridPoint {
     pub lists: Lists,
 }
 
-/// Scores one model at each point. The network sees each span once for all points that score alike.
+/// Scores one model at each point. Points that differ only in settings that do not affect the network share one pass of
+/// it.
 pub(crate) fn score_points(model: &Model, points: Vec<GridPoint>, gold: &Gold, alt_ids: &AltIds) -> Result<Vec<Trial>> {
     let types = gold.shared_types(model.lexicon.entity_types())?;
     let evaluators: Vec<_> =

@@ -7,23 +7,25 @@ use super::kernels::simd::vectorised;
 const BETA_1: f32 = 0.9;
 const BETA_2: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
-/// Moments that decay for long would become subnormal, and those are very slow.
+/// This is added to the moments in each step. Otherwise they could decay into subnormal numbers, which are very slow.
 const FLOOR: f32 = 1e-30;
 
 pub(super) struct Update {
     pub rate: f32,
     pub decay: f32,
-    /// The first is 1.
+    /// The number of this step, counted from 1.
     pub step: i32,
 }
 
 impl Update {
-    /// The share of a weight that is kept, and the corrections for the moments' start at 0.
+    /// Returns the factor of weight decay, the rate with the first moment's bias correction, and the second moment's
+    /// bias correction.
     fn factors(&self) -> [f32; 3] {
         [1.0 - self.rate * self.decay, self.rate / (1.0 - BETA_1.powi(self.step)), 1.0 / (1.0 - BETA_2.powi(self.step))]
     }
 
-    /// In one pass over the weights. Burn's optimiser makes over a dozen, each into a new tensor.
+    /// Updates the weights and moments on the CPU, in one pass. Burn's optimiser makes over a dozen passes, each into a
+    /// new tensor.
     pub fn in_place(&self, [weights, means, squares]: &mut [Vec<f32>; 3], gradient: &[f32], clip: f32) {
         let [kept, rate, square_scale] = self.factors();
         vectorised!(
@@ -36,7 +38,7 @@ impl Update {
         );
     }
 
-    /// The same in operations that a GPU fuses.
+    /// Computes the same update with tensor operations, which a GPU fuses.
     pub fn of_tensors(&self, [weights, means, squares]: [Tensor<2>; 3], gradient: Tensor<2>) -> [Tensor<2>; 3] {
         let [kept, rate, square_scale] = self.factors();
         let means = means * BETA_1 + gradient.clone() * (1.0 - BETA_1) + FLOOR;

@@ -81,7 +81,7 @@ struct Layer {
 #[derive(Clone)]
 pub(super) struct Bert {
     pub words: ParamId,
-    /// With the embedding of segment 0 added.
+    /// The position embeddings. That of segment 0 is already added to each, since no input has a second segment.
     positions: ParamId,
     norm: Norm,
     layers: Vec<Layer>,
@@ -113,7 +113,7 @@ impl Bert {
         Ok(Self { words, positions, norm, layers, heads: config.num_attention_heads })
     }
 
-    /// The rows are those of the layout.
+    /// Returns a vector for each piece, in the row that `layout` gives that piece.
     pub fn forward(&self, params: &Params, layout: &Layout) -> Tensor<2> {
         self.transform(params, layout, self.embed(params, layout))
     }
@@ -126,7 +126,7 @@ impl Bert {
         self.norm.forward(params, words, positions)
     }
 
-    /// In half precision, the sums along the residual path and their norms stay in f32.
+    /// Runs the transformer layers. Even in half precision, the residual sums and their layer norms stay in f32.
     pub fn transform(&self, params: &Params, layout: &Layout, mut x: Tensor<2>) -> Tensor<2> {
         let device = &params.device;
         for layer in &self.layers {

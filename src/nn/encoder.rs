@@ -55,7 +55,8 @@ impl Encoder {
         Self::new(&folder, EncoderConfig { bert, lowercase, pooling, origin }, vocabulary, &mut weights, devices)
     }
 
-    /// Opens what [`Self::save`] wrote. The source that is returned holds the other weights.
+    /// Opens what [`Self::save`] wrote. The returned source holds the file's remaining weights: those of the layers
+    /// that are built on the encoder.
     pub(super) fn load(folder: &Path, devices: &Devices) -> Result<(Self, WeightSource)> {
         let path = folder.join("encoder.json");
         let config: EncoderConfig = atomic::read_json(&path)?;
@@ -90,7 +91,7 @@ impl Encoder {
         &self.params
     }
 
-    /// The devices' copies are made again.
+    /// Gives the weights for changing. The devices' copies are dropped, and made again when they are next needed.
     pub(super) fn params_mut(&mut self) -> &mut Params {
         self.replicas = Replicas::new(&self.replicas.devices);
         &mut self.params
@@ -114,7 +115,8 @@ impl Encoder {
         self.config.origin.as_ref()
     }
 
-    /// Trades the third digit of its results for speed, on processors that allow it. That suits a teacher.
+    /// Lets matrix products round to bfloat16 on processors where that is faster. Results then change in about the
+    /// third digit, which is acceptable for a teacher model.
     pub fn allow_bfloat16(&mut self) {
         self.params.allows_bfloat16 = true;
     }
@@ -123,18 +125,19 @@ impl Encoder {
         self.config.bert.hidden_size
     }
 
-    /// The pieces of a name or a span.
+    /// Returns the encoder's input for a name or a span: its word pieces, cut to [`SPAN_PIECES`] with `[CLS]` and
+    /// `[SEP]`.
     pub fn encode(&self, text: &str) -> Vec<u32> {
         let pieces = self.word_pieces(text);
         self.sequence(&pieces[..pieces.len().min(SPAN_PIECES.min(self.max_pieces()) - 2)])
     }
 
-    /// At least one.
+    /// Splits a word into its word pieces. The result is never empty: a word without any gives `[UNK]`.
     pub fn word_pieces(&self, word: &str) -> Vec<u32> {
         self.tokenizer.pieces(word)
     }
 
-    /// Adds the two pieces that stand around every input.
+    /// Puts `[CLS]` before the pieces and `[SEP]` after them.
     pub fn sequence(&self, pieces: &[u32]) -> Vec<u32> {
         self.tokenizer.sequence(pieces)
     }
@@ -158,7 +161,7 @@ impl Encoder {
     }
 
     fn embed_texts(&self, texts: &[&str], normalize: bool, bar: &Bar) -> Vec<f32> {
-        // A task fills a few batches.
+        // Each parallel task gets enough texts to fill a few batches.
         let tasks: Vec<_> = texts.chunks(self.batch_pieces / 2).collect();
         let embed_task = |texts: &&[&str]| {
             let batches = Packed::batches(texts.iter().map(|text| self.encode(text)), self.batch_pieces);
@@ -181,7 +184,7 @@ impl Encoder {
         self.run(|params| params.device.read(self.pooled(params, batch), batch.len()))
     }
 
-    /// A row for each sequence, and then the device's padding.
+    /// Returns one embedding for each sequence, followed by the device's rows of padding.
     pub(super) fn pooled(&self, params: &Params, batch: &Packed) -> Tensor<2> {
         let layout = Layout::new(batch, &params.device);
         let (pieces, sequences) = (self.bert.forward(params, &layout), batch.sequences.iter());
@@ -191,7 +194,7 @@ impl Encoder {
         }
     }
 
-    /// About how many numbers differentiation keeps for a piece.
+    /// Estimates how many numbers the backward pass needs to keep for each piece.
     pub(super) fn activations(&self) -> usize {
         (self.config.bert.num_hidden_layers + 1) * self.config.bert.activations()
     }

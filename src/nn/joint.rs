@@ -15,26 +15,28 @@ use crate::error::Result;
 use crate::text::SHAPES;
 
 const SPAN_WIDTH: usize = 192;
-/// Spans of more tokens share the last width feature.
+/// Each span length up to this many tokens has a learnt vector. Longer spans share the last one.
 const WIDTH_FEATURES: usize = 16;
-/// Few spans are mentions. Starting from that saves the steps that would learn it.
+/// This is added to every type's logit. Few spans are mentions, and starting from a low probability saves the training
+/// steps that would learn that.
 const PRIOR_LOGIT: f32 = -4.0;
-/// Attention scores lie within this of 0, so their exponentials need no shift.
+/// Attention scores are bounded to ± this, so their exponentials cannot overflow and no maximum need be subtracted.
 const ATTENTION_RANGE: f32 = 4.0;
-/// A concept's own score lies within this of 0. Training never meets a concept without a row as the
-/// right answer, so with no bound the concepts that have one would come to beat even an exact name.
+/// A concept's own score is bounded to ± this. Training only ever favours concepts that have a row, so without a bound
+/// they would come to beat even the exact name of a concept that has none.
 const CONCEPT_RANGE: f32 = 2.0;
-/// So many spans get their concepts' scores at once.
+/// Concepts are scored for this many spans at a time.
 const LINKED_SPANS: usize = 2048;
 
-/// A span's context score for a concept is the sum of two parts: that of the concept's type over
-/// the Null class, and that of the concept itself. Only concepts with a row have the second.
+/// The joint model's network. A span's context score for a concept is the sum of two parts: the score of the concept's
+/// type against the Null class ("not a mention"), and the concept's own score. Only the commonest concepts of the
+/// training examples have a row in the table `concepts`, and with it a score of their own.
 pub(crate) struct JointNetwork {
     pub encoder: Encoder,
-    /// Added to the pieces' embeddings.
+    /// A vector for each token shape, which is added to the embeddings of the token's pieces.
     shapes: ParamId,
-    /// The feed-forward layer over [start, end, pooled, width], applied to each part before they
-    /// are gathered: there are fewer pieces than spans.
+    /// The feed-forward layer over [start, end, pooled, width], split into one matrix for each of the first three. They
+    /// are applied to the pieces before spans are formed, which is cheaper: there are fewer pieces than spans.
     parts: [Linear; 3],
     widths: ParamId,
     attention: Linear,
@@ -49,7 +51,7 @@ pub(crate) struct SpanBatch {
     pub sequences: Packed,
     /// Each span's pieces in the batch, and its length in tokens.
     pub spans: Vec<(Range<usize>, usize)>,
-    /// For each piece, [`Self::shape`] of its token, or 0 for the two around a sequence.
+    /// For each piece, the [`Self::shape`] of its token, or 0 for `[CLS]` and `[SEP]`.
     pub shapes: Vec<usize>,
 }
 
@@ -59,7 +61,7 @@ impl SpanBatch {
     }
 }
 
-/// The spans that may be mentions.
+/// The scores of the spans that may be mentions.
 pub(crate) struct ContextScores {
     /// A span's position, a type, and that type's score over Null.
     pub types: Vec<(usize, usize, f32)>,
@@ -77,12 +79,13 @@ pub(crate) struct JointBatch {
     pub links: Vec<LinkExample>,
 }
 
-/// A mention and the concepts that it may have: those with a row, then any others.
+/// A mention to learn linking from. Its candidate concepts are all those with a row, followed by others with similar
+/// names.
 pub(crate) struct LinkExample {
     pub span: usize,
     /// Each concept's weighted dictionary score.
     pub priors: Vec<f32>,
-    /// The right concept's position.
+    /// The position of the right concept among the candidates.
     pub target: usize,
 }
 
@@ -114,7 +117,7 @@ impl JointNetwork {
         Ok(Self { encoder, shapes, parts, widths, attention, types, concepts, type_count, concept_rows })
     }
 
-    /// Of the spans and types whose score over Null `is_hopeful`.
+    /// Scores a batch, and keeps only the pairs of a span and a type whose score over Null passes `is_hopeful`.
     pub fn score(&self, batch: &SpanBatch, is_hopeful: impl Fn(f32) -> bool + Send) -> ContextScores {
         self.encoder.run(move |params| {
             let (device, vectors) = (&params.device, self.vectors(params, batch));
@@ -130,7 +133,7 @@ impl JointNetwork {
         })
     }
 
-    /// A row for each span, and then the device's padding.
+    /// Returns one vector for each span, followed by the device's rows of padding.
     fn vectors(&self, params: &Params, SpanBatch { sequences, spans, shapes }: &SpanBatch) -> Tensor<2> {
         let (bert, device, layout) = (&self.encoder.bert, &params.device, Layout::new(sequences, &params.device));
         let shapes = params[self.shapes].clone().select(0, layout.spread(shapes.iter().copied()));

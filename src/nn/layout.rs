@@ -12,7 +12,7 @@ use super::Packed;
 use super::device::{Device, fixed_size};
 use super::kernels::{self, portable};
 
-/// Names and spans fit the short lane, and sentences the long one.
+/// The usual lengths of a lane, in pieces. Names and spans fit the short one, and sentences the long one.
 pub(super) const LANES: [usize; 2] = [32, 128];
 const LEAST_ROWS: usize = 256;
 
@@ -43,7 +43,7 @@ impl<'a> Layout<'a> {
         Self { batch, device, rows, lane, lanes, mask: Some(portable::mask(device.matrix(owners, lane))) }
     }
 
-    /// Each piece's index in the row of that piece, and 0 in the other rows.
+    /// Takes one table index for each piece, and puts it in that piece's row. Rows of padding get the index 0.
     pub fn spread(&self, indices: impl IntoIterator<Item = usize>) -> Tensor<1, Int> {
         let mut spread = vec![0; self.lanes * self.lane];
         self.rows.iter().zip(indices).for_each(|(&row, index)| spread[row] = index);
@@ -77,7 +77,7 @@ impl<'a> Layout<'a> {
             let inside = device.matrix(inside, lane);
             return Box::new(move |x| inside.clone().matmul(x));
         }
-        // Each lane has as many slots as the fullest needs, so that all sums are one batched product.
+        // Every lane gets as many slots for ranges as the fullest one needs, so that all sums are one batched product.
         let mut counts = vec![0; lanes];
         let take_slot = |(range, _): &(Range<usize>, f32)| {
             let home = self.rows[range.start] / lane;
@@ -101,7 +101,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The row of each piece, and the number of lanes. The longest sequence goes first, into the fullest lane with room.
+/// Packs sequences into lanes, and returns the row of each piece and the number of lanes. Sequences are placed longest
+/// first, each into the fullest lane that has room.
 fn pack(sequences: &[Range<usize>], lane: usize) -> (Vec<usize>, usize) {
     let mut order: Vec<_> = sequences.iter().collect();
     order.sort_by_key(|sequence| Reverse(sequence.len()));

@@ -16,12 +16,14 @@ use crate::error::{Error, Result};
 use crate::parallel::CorePools;
 
 const WEIGHT_DECAY: f32 = 0.01;
-/// On the CPU each part of a batch has its own copy of the gradients, and small parts make slow matrix products.
+/// The most parts that a step is split into on the CPU. Each part has its own copy of the gradients, and small parts
+/// make slow matrix products.
 const MAX_PARTS: usize = 4;
 const MAX_GRADIENT_NORM: f32 = 1.0;
 /// How much faster than pretrained weights new ones learn.
 const NEW_RATE_FACTOR: f32 = 10.0;
-/// Of a trained weight: itself, two moments, the sum of gradients and the one being added, and its next value.
+/// How many copies of a trained weight are in memory at once: the weight, its two moments, the sum of gradients, the
+/// gradient being added, and the weight's next value.
 const COPIES: usize = 6;
 
 /// A network that can be trained.
@@ -33,23 +35,24 @@ pub(crate) trait Network: Sync {
     fn set_params(&mut self, params: Params);
     fn devices(&self) -> &Devices;
     fn pieces(batch: &Self::Batch) -> usize;
-    /// How many numbers differentiation keeps for each piece.
+    /// How many numbers the backward pass needs to keep for each piece.
     fn activations(&self) -> usize;
     fn loss(&self, params: &Params, batch: &Self::Batch) -> Loss;
 }
 
 pub(crate) struct Loss {
     pub(super) total: Tensor<1>,
-    /// Before their weights.
+    /// The terms of the loss, before each is multiplied by its weight in `total`.
     pub(super) terms: Vec<Tensor<1>>,
 }
 
 /// How a step's examples are cut into parts.
 #[derive(Clone, Copy)]
 pub(crate) struct StepSplit {
-    /// On the CPU, parts run side by side.
+    /// The fewest parts. On the CPU they run in parallel, so there is one for each pool of cores.
     least_parts: usize,
-    /// On another device they run in turn, and their gradients are summed.
+    /// The most pieces that a part may have, to fit a device's memory. There the parts run in turn, and their gradients
+    /// are summed.
     most_pieces: usize,
 }
 
@@ -58,7 +61,8 @@ impl StepSplit {
         self.most_pieces < usize::MAX
     }
 
-    /// What `cut` gives for the fewest parts that fit.
+    /// Calls `cut` with a growing number of parts until every part fits, or no finer split is possible, and returns
+    /// those parts.
     pub fn apply<N: Network>(self, cut: impl Fn(usize) -> Vec<N::Batch>) -> Vec<N::Batch> {
         let mut count = self.least_parts;
         loop {
@@ -81,7 +85,8 @@ pub(crate) struct Learner<'a, N> {
     pub split: StepSplit,
     /// The running mean and mean square of each parameter's gradient. `None` for frozen ones.
     moments: Vec<Option<[Tensor<2>; 2]>>,
-    /// The terms of each part since they were last read, and the norms of the gradients. They stay on the device.
+    /// The loss terms of each part, and the gradient norm of each step, since they were last read. They stay on the
+    /// device until then.
     terms: Vec<Tensor<2>>,
     norms: Vec<Tensor<1>>,
     pools: CorePools,
@@ -107,7 +112,7 @@ impl<'a, N: Network> Learner<'a, N> {
         Ok(Self { network, params, step: 0, split, moments, terms: Vec::new(), norms: Vec::new(), pools })
     }
 
-    /// Takes one step down the mean of the parts' losses. It waits for no result from a device.
+    /// Takes one optimiser step on the mean of the parts' losses. It does not wait for a device's results.
     pub fn learn(&mut self, parts: &[N::Batch], rate: f32) {
         self.step += 1;
         if parts.is_empty() {
@@ -126,7 +131,7 @@ impl<'a, N: Network> Learner<'a, N> {
         });
     }
 
-    /// The gradients of one of `count` parts, and its terms as a row.
+    /// Runs one of a step's `count` parts forward and backward. Returns its gradients, and its loss terms as a row.
     fn differentiate(&self, part: &N::Batch, count: usize) -> (Gradients, Tensor<2>) {
         let mut tracked = self.params.clone();
         for param in tracked.list.iter_mut().filter(|param| param.role != Role::Frozen) {
@@ -185,7 +190,8 @@ impl<'a, N: Network> Learner<'a, N> {
         self.norms.push(norm);
     }
 
-    /// Waits for the steps since the last call, and returns the terms of each of their parts, one after another.
+    /// Waits for the steps since the last call, and returns the loss terms of all their parts, one part after another.
+    /// Fails if training has diverged.
     pub fn read_terms(&mut self) -> Result<Vec<f32>> {
         let (terms, norms) = (std::mem::take(&mut self.terms), std::mem::take(&mut self.norms));
         if norms.is_empty() {
@@ -225,7 +231,7 @@ impl<'a, N: Network> Learner<'a, N> {
         })
     }
 
-    /// Changes nothing unless the whole checkpoint fits.
+    /// Restores the weights, the moments and the step. If any part of the checkpoint does not fit, nothing is changed.
     pub fn load_checkpoint(&mut self, path: &Path) -> Result<()> {
         let mut file = Weights::read(path)?;
         let step = file.take("step", &[1, 1])?[0] as usize;

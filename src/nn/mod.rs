@@ -1,4 +1,4 @@
-//! Networks, losses and their optimiser. Only this folder names burn: plain slices cross its border.
+//! Networks, losses and their optimiser. Only this folder uses burn: the rest of the program passes plain slices.
 
 mod adamw;
 mod batch;

@@ -11,7 +11,8 @@ use super::tensors::{matrix, values};
 const KEY_ROWS: usize = 8192;
 const QUERY_ROWS: usize = 256;
 const DEVICE_QUERY_ROWS: usize = 2048;
-/// A device holds keys in one part in so many of its budget, while all queries pass by them.
+/// Keys may fill one part in this many of a device's memory budget. They stay there while all queries are compared with
+/// them.
 const KEYS_SHARE: usize = 4;
 
 /// For each row of `queries`, the position of the nearest row of `keys` and the distance to it.
@@ -23,7 +24,8 @@ pub(super) fn nearest(queries: &[f32], keys: &[f32], width: usize, devices: &Dev
             true => on_device(queries, keys, width, device),
             false => on_cpu(queries, keys, width),
         });
-        // The winner's distance is computed anew, so that it is the same on every device, and 0 for a copy.
+        // The winner's distance is computed again here, so that it is the same on every device, and exactly 0 for an
+        // identical vector.
         for ((found, query), key) in found.iter_mut().zip(queries.chunks(width)).zip(winners) {
             let distance = sum_over(query, &keys[key * width..][..width], |a, b| (a - b) * (a - b)).sqrt();
             if distance < found.1 {
@@ -34,7 +36,7 @@ pub(super) fn nearest(queries: &[f32], keys: &[f32], width: usize, devices: &Dev
     found
 }
 
-/// The nearest key has the least square of its length less twice its product with the query.
+/// Returns each key's squared length. The key k nearest to a query q is the one with the least |k|² - 2 q·k.
 fn squares(keys: &[f32], width: usize) -> Vec<f32> {
     keys.chunks(width).map(|key| dot(key, key)).collect()
 }

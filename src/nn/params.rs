@@ -99,7 +99,7 @@ impl WeightSource {
         Self::Random(Box::new(ChaCha8Rng::seed_from_u64(seed)))
     }
 
-    /// `deviation` is that of the values of a new matrix.
+    /// Reads the named matrix from the file, or makes a random one with the standard deviation `deviation`.
     pub fn take(&mut self, name: &str, [rows, columns]: [usize; 2], deviation: f32) -> Result<Tensor<2>> {
         let values = match self {
             Self::File(weights) => weights.take(name, &[rows, columns])?,
@@ -133,7 +133,7 @@ impl Linear {
         Ok(Self { weight: add("weight", shape, (shape[0] as f32).powf(-0.5))?, bias: add("bias", [1, shape[1]], 0.0)? })
     }
 
-    /// In the precision of `x`.
+    /// Applies the layer. The result has the precision of `x`.
     pub fn forward(self, params: &Params, x: Tensor<2>) -> Tensor<2> {
         let (weight, bias) = (&params[self.weight], &params[self.bias]);
         if params.device.is_portable {

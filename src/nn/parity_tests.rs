@@ -23,7 +23,8 @@ fn largest_difference(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap()
 }
 
-/// With both poolings, for one text alone and for all in a batch. `pooling` is the one that the files should give.
+/// Compares pieces and embeddings with the expected ones: with both poolings for a batch, and for one text alone.
+/// `pooling` is the one that should be detected from the encoder's files.
 fn assert_matches(name: &str, expected: &Path, pooling: Pooling, devices: &Devices) {
     let cases: Vec<Expected> = serde_json::from_slice(&fs::read(expected).unwrap()).unwrap();
     let mut encoder = Encoder::pretrained(&EncoderSource::named(name), devices).unwrap();

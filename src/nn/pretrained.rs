@@ -17,13 +17,13 @@ use crate::store::atomic::read_json;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Pooling {
-    /// That of the first piece.
+    /// The vector of the first piece, `[CLS]`.
     Cls,
-    /// Their mean.
+    /// The mean of all pieces' vectors.
     Mean,
 }
 
-/// Of each of these, the first that a model has is read.
+/// `CONFIGS` and `WEIGHTS` list alternative file names. The first one that a model has is read.
 pub(super) const CONFIGS: [&str; 2] = ["config.json", "bert_config.json"];
 pub(super) const WEIGHTS: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 pub(super) const VOCABULARY: &str = "vocab.txt";
@@ -31,7 +31,8 @@ pub(super) const CASING: &str = "tokenizer_config.json";
 pub(super) const POOLING: &str = "1_Pooling/config.json";
 
 const WORDS: &str = "embeddings.word_embeddings.weight";
-/// An uncased vocabulary may have a few added pieces with capitals. In bert-base-cased, over a quarter have one.
+/// A vocabulary is cased if more than one piece in this many starts with a capital. An uncased one may have a few added
+/// pieces that do, while in bert-base-cased over a quarter do.
 const PIECES_PER_CAPITAL: usize = 100;
 
 pub(super) fn first_of(folder: &Path, names: &[&str]) -> Result<PathBuf> {
@@ -39,7 +40,7 @@ pub(super) fn first_of(folder: &Path, names: &[&str]) -> Result<PathBuf> {
     found.ok_or_else(|| Error::file(folder, format_args!("not an encoder: it has no {}", names.join(" or "))))
 }
 
-/// Those that are read.
+/// Returns the files in an encoder's folder that this program reads.
 pub(super) fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     [&CONFIGS[..], &[VOCABULARY], &WEIGHTS, &[CASING], &[POOLING]]
         .map(|names| first_of(folder, names))
@@ -154,7 +155,7 @@ impl Converter {
         Ok(())
     }
 
-    /// Joins layers that share an input, and turns PyTorch's [outputs, inputs] round.
+    /// Joins linear layers that share an input into one, and transposes PyTorch's [outputs, inputs] weights.
     fn linear(&mut self, ours: String, theirs: &[String], [inputs, outputs]: [usize; 2]) -> Result<()> {
         let (mut weight, mut bias) = (Vec::new(), Vec::new());
         for name in theirs {

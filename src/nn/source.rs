@@ -22,7 +22,8 @@ pub(crate) struct EncoderSource {
     /// A commit, tag or branch on the hub. Default: main, as it was when first fetched.
     #[schemars(extend("format" = "revision"))]
     revision: Option<String>,
-    /// Whether text is put in lower case. Default: what tokenizer_config.json says, or else the vocabulary.
+    /// Whether text is put in lower case. Default: what tokenizer_config.json says, or else true unless the vocabulary
+    /// is cased.
     pub(super) lowercase: Option<bool>,
     /// Default: what 1_Pooling/config.json says, or else cls.
     pub(super) pooling: Option<Pooling>,
@@ -50,7 +51,7 @@ impl EncoderSource {
         self.folder().ok().flatten().into_iter().flat_map(pretrained::files).collect()
     }
 
-    /// `None` for a hub model.
+    /// Returns the folder that the user gave, or `None` for a hub model.
     fn folder(&self) -> Result<Option<&Path>> {
         match Path::new(&self.name) {
             _ if hub::is_name(&self.name) => Ok(None),
@@ -60,7 +61,8 @@ impl EncoderSource {
         }
     }
 
-    /// A hub model is known by its name, so that a new revision never causes retraining unless it is asked for.
+    /// A folder is identified by its files' contents, but a hub model by its name. So a new commit on the hub never
+    /// causes retraining unless `revision` asks for it.
     pub fn fingerprint(&self, hashes: &FileHashes) -> Result<Fingerprint> {
         let files = match self.folder()? {
             None => Fingerprint::of(&self.name),
@@ -75,7 +77,8 @@ impl EncoderSource {
         })
     }
 
-    /// The folder of its files. Another architecture is refused before its weights are fetched.
+    /// Returns the folder of the encoder's files, after downloading any that are missing. A model that is not a BERT is
+    /// refused before its weights are downloaded.
     pub(super) fn fetch(&self) -> Result<(PathBuf, Option<HubModel>)> {
         if let Some(folder) = self.folder()? {
             return Ok((folder.to_owned(), None));
@@ -85,7 +88,7 @@ impl EncoderSource {
         repository.required(&[pretrained::VOCABULARY])?;
         repository.required(&pretrained::WEIGHTS)?;
         repository.optional(&[pretrained::CASING])?;
-        // Other tools fill the cache without this file, and nothing else tells what it would say.
+        // Other tools fill the cache without this file. Offline, there is then no way to know the model's pooling.
         let file = pretrained::POOLING;
         if self.pooling.is_none() && repository.optional(&[file])?.is_none() && !repository.lacks(file) {
             let remedy = "Set the encoder's `pooling`, or run once without HF_HUB_OFFLINE";

@@ -7,11 +7,12 @@ use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
 
 use crate::error::Result;
 
-/// BERT takes a longer word for unknown.
+/// BERT turns any longer word into `[UNK]`.
 const MAX_WORD_BYTES: usize = 100;
 
 pub(super) struct Tokenizer {
-    /// The pieces that start a word, and those that go on with one.
+    /// Two tables from a piece's text to its id: for the pieces that start a word, and for the `##` pieces that
+    /// continue one.
     tables: [HashMap<Box<[u8]>, u32>; 2],
     pub(super) lowercase: bool,
     inner: tokenizers::Tokenizer,
@@ -52,7 +53,8 @@ impl Tokenizer {
         if is_plain { self.plain_word(text).unwrap_or_else(|| vec![self.unknown]) } else { self.any_text(text) }
     }
 
-    /// Most words need no normaliser, and without it they are ten times as fast.
+    /// Splits a word of ASCII letters and digits. Most words are such, and skipping the normaliser makes them ten times
+    /// as fast.
     fn plain_word(&self, word: &str) -> Option<Vec<u32>> {
         let word = if self.lowercase { word.to_ascii_lowercase() } else { word.to_owned() };
         let (mut pieces, mut rest) = (Vec::new(), word.as_bytes());
@@ -71,7 +73,7 @@ impl Tokenizer {
         if encoding.is_empty() { vec![self.unknown] } else { encoding.get_ids().to_vec() }
     }
 
-    /// The pieces between `[CLS]` and `[SEP]`.
+    /// Puts `[CLS]` before the pieces and `[SEP]` after them.
     pub fn sequence(&self, pieces: &[u32]) -> Vec<u32> {
         [&[self.start], pieces, &[self.end]].concat()
     }

@@ -36,7 +36,7 @@ impl Weights {
     }
 
     fn add_safetensors(&mut self) -> Result<(), Box<dyn std::error::Error>> {
-        // It is not mapped, because a copy over a mapped file would end the process with SIGBUS.
+        // The file is not memory-mapped, because overwriting a mapped file would end the process with SIGBUS.
         let bytes = std::fs::read(&self.path)?;
         for (name, view) in SafeTensors::deserialize(&bytes)?.iter() {
             self.add(name, view.shape(), view.dtype(), view.data());

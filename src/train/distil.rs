@@ -21,11 +21,11 @@ use crate::text::Tokens;
 /// A lower probability counts as 0.
 const FLOOR: f32 = 0.02;
 const EPOCHS: usize = 6;
-/// Unless the epochs are set, a small corpus is gone through more often, with other names in it each time.
+/// Unless `epochs` is set, a small corpus gets more epochs, to reach this many steps. Each epoch swaps in other names.
 const LEAST_STEPS: usize = 600;
 
-/// The teacher labels `count` of the sentences. A word that they lack is a word that the student
-/// must guess, so those with new words come first.
+/// Has the teacher label `count` of the sentences. Sentences with words that have not been seen yet come first, because
+/// the student can only guess about a word that its examples lack.
 pub(crate) fn label(sentences: &[Example], count: usize, teacher: &Model) -> Result<Vec<Example>> {
     let mut counts: HashMap<u64, usize> = HashMap::default();
     let mut times_seen = |text: &str| {
@@ -53,7 +53,7 @@ pub(crate) fn label(sentences: &[Example], count: usize, teacher: &Model) -> Res
     Ok(documents.into_iter().zip(proposals).map(example).collect())
 }
 
-/// `encoder` lends its word pieces.
+/// Trains the distilled model. It takes its tokenizer and its table of word pieces from `encoder`.
 pub(crate) fn train(
     encoder: &Encoder,
     lexicon: &Lexicon,

@@ -11,7 +11,7 @@ use crate::text::{ByteSpan, Tokens};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Example {
     pub text: String,
-    /// In order of their starts. Every other span is no mention.
+    /// The labelled spans, in order of their starts. Every span without a mark is a negative.
     pub marks: Vec<Mark>,
 }
 
@@ -46,7 +46,7 @@ impl Mark {
         }
     }
 
-    /// Whether it is linked by its own text, and not through a short form in it.
+    /// Whether the mark is linked, and its text is the name itself, with no short form that had to be written out.
     pub fn is_name(&self, text: &str) -> bool {
         matches!(&self.kind, MarkKind::Linked(_, expanded) if expanded == self.span.of(text))
     }
@@ -78,8 +78,8 @@ impl Example {
         from_start.iter().take_while(move |mark| mark.span.start == span.start).filter(move |mark| mark.span == span)
     }
 
-    /// A copy in which each mention gives way, with the chance `share`, to another name of its type.
-    /// The corpus has few of the dictionary's names, and without the others the model would learn those few by heart.
+    /// Returns a copy in which each mention is replaced, with probability `share`, by a random name of its type. The
+    /// corpus has few of the dictionary's names, and without the swaps the model would learn those few by heart.
     pub(super) fn with_swaps(&self, share: f64, names: &Names, rng: &mut impl Rng) -> Self {
         let mut copy = self.clone();
         for mark in self.marks.iter().rev().filter(|mark| mark.is_mention()) {

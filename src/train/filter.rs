@@ -23,7 +23,7 @@ pub(super) fn apply(negatives: &mut [&mut Negative], names: &[&str], encoder: &E
     }
 }
 
-/// The highest of the lowest `share` of the distances.
+/// Returns the distance at or below which `share` of the distances lie.
 fn quantile(mut distances: Vec<f32>, share: f32) -> f32 {
     match (share * distances.len() as f32).round() as usize {
         0 => f32::NEG_INFINITY,

@@ -16,7 +16,8 @@ use crate::stop;
 
 const WARM_UP_SHARE: f32 = 0.1;
 const CURVE_POINTS: usize = 50;
-/// Reading the losses makes the host wait for the device, so it is done only after so many steps.
+/// Losses are read at least once in this many steps. They are not read in every step, because reading makes the CPU
+/// wait for the device.
 const MOST_UNREAD_STEPS: usize = 32;
 const STEPS_AHEAD: usize = 2;
 
@@ -60,7 +61,8 @@ pub(super) struct TrainingLoop<'a, const TERMS: usize> {
 }
 
 impl<const TERMS: usize> TrainingLoop<'_, TERMS> {
-    /// `prepare` gives a step's examples in up to so many parts. It runs ahead, on a thread of its own.
+    /// Trains the network. `prepare(network, step, parts)` must return that step's examples in at most `parts` batches.
+    /// It runs on a thread of its own, ahead of the training.
     pub fn fit<N: Network>(
         &self,
         network: &mut N,
@@ -127,7 +129,7 @@ impl<const TERMS: usize> TrainingLoop<'_, TERMS> {
         Ok(summary)
     }
 
-    /// Up in a line, then down in a line.
+    /// Returns the learning rate, which rises linearly to its peak during the warm-up, and then falls linearly to 0.
     fn rate(&self, step: usize) -> f32 {
         let progress = (step as f32 + 0.5) / self.steps as f32;
         self.peak_rate * (progress / WARM_UP_SHARE).min((1.0 - progress) / (1.0 - WARM_UP_SHARE))

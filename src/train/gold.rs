@@ -18,7 +18,7 @@ pub(crate) struct GoldLabels {
     pub ids: Vec<String>,
 }
 
-/// Also returns the dictionary with the labelled mentions in it.
+/// Reads gold files as examples. Also returns the dictionary, extended with the labelled mentions as names.
 pub(crate) fn read(files: &[PathBuf], dictionary: Dictionary) -> Result<(Dictionary, GoldLabels)> {
     let types: HashMap<_, _> = dictionary.entity_types.iter().map(|name| name.to_lowercase()).zip(0..).collect();
     let known: HashMap<_, _> = dictionary.concepts().map(|c| ((c.entity_type(), bare_id(c.id())), c.id())).collect();

@@ -20,10 +20,11 @@ use crate::model::JointModel;
 use crate::nn::{Encoder, JointBatch, JointNetwork, LinkExample};
 use crate::text::Tokens;
 
-/// Only the commonest concepts of the examples get a vector, so the network's size does not follow the dictionary's.
+/// At most this many concepts, the commonest in the examples, get a learnt vector. So the network does not grow with
+/// the dictionary.
 const MAX_CONCEPT_ROWS: usize = 2048;
 const MAX_WORDS: usize = 10;
-/// Unless the epochs are set, few sentences are gone through more often, to fill this many steps.
+/// Unless `epochs` is set, a small set of sentences gets more epochs, to reach this many steps.
 const LEAST_STEPS: usize = 100;
 const MOST_EPOCHS: usize = 20;
 
@@ -57,7 +58,7 @@ pub(crate) fn train(
         let mut rng = rng(train.seed, "swaps", step);
         let mut sentences: Vec<_> =
             steps[step].iter().map(|example| example.with_swaps(settings.swap_share, &names, &mut rng)).collect();
-        // The longest first, each to the part that has the least so far, so that all parts end together.
+        // Give each sentence, longest first, to the smallest part, so that all parts take about the same time.
         sentences.sort_by_key(|example| Reverse(example.text.len()));
         let mut parts: Vec<_> = (0..parts).map(|_| JointBatch::default()).collect();
         for example in &sentences {
@@ -109,7 +110,8 @@ impl Batcher<'_> {
         }
     }
 
-    /// `None` if the concept has no row and is not among the nearest.
+    /// Makes the linking example for one mention. Returns `None` if the right concept is not a candidate, because it
+    /// has no row and is not among the nearest by name.
     fn link(&self, span: usize, concept: ConceptId, text: &str, rows: usize) -> Option<LinkExample> {
         let entity_type = self.lexicon.dictionary.concept(concept).entity_type();
         let mut priors = vec![0.0; rows + JointConcepts::CANDIDATES];

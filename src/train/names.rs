@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 use crate::lexicon::{ClassWords, Lexicon, natural_form};
 use crate::text::{Tokens, is_function_word};
 
-/// Training has no time for more, so a type with more is sampled evenly.
+/// A type with more concepts than this is sampled evenly, since training is too short to see more.
 const MAX_CONCEPTS: usize = 50_000;
 
-/// The dictionary with the share of each type's names that `train.dictionary_fraction` asks for, and at least one.
+/// Keeps a random share of each type's names, as `train.dictionary_fraction` asks. Each type keeps at least one.
 pub(crate) fn few_shot(dictionary: Dictionary, settings: &TrainSettings) -> Dictionary {
     if settings.dictionary_fraction >= 1.0 {
         return dictionary;
@@ -34,7 +34,7 @@ pub(crate) fn few_shot(dictionary: Dictionary, settings: &TrainSettings) -> Dict
 /// Each concept's distinct names in natural word order, grouped by type.
 pub(super) struct Names {
     by_type: Vec<Vec<Vec<String>>>,
-    /// The types of each name, in lower case, that has more than one.
+    /// Maps each name that belongs to several types, in lower case, to those types.
     shared: HashMap<String, Vec<usize>>,
     pub class_words: ClassWords,
     /// For each type, the names that occur in text: each as it is written there, and a synonym.
@@ -82,8 +82,8 @@ impl Names {
         (0..self.by_type.len()).map(move |other| f32::from(other == entity_type || others.contains(&other)))
     }
 
-    /// Notes which names occur in `texts`, but for `held_out` ones. Training sees only part of a
-    /// large dictionary, and these few are most of what it will have to find.
+    /// Records which names occur in `texts`, except the `held_out` ones, so that they can be drawn more often. Training
+    /// sees only part of a large dictionary, and these few names are most of what the model will have to find.
     pub fn attest(&mut self, texts: &[String], lexicon: &Lexicon, held_out: &[(usize, String)], rng: &mut impl Rng) {
         let (Lexicon { dictionary, matcher, .. }, mut counts) = (lexicon, BTreeMap::new());
         for tokens in texts.iter().map(|text| Tokens::new(text)) {
@@ -103,7 +103,8 @@ impl Names {
         }
     }
 
-    /// A type, a name and, if its concept has one, a synonym. All types are equally likely.
+    /// Draws a type, a name and, if its concept has one, a synonym. All types are equally likely. With probability
+    /// `attested_share`, the name is one that occurs in the training text.
     pub fn draw(&self, attested_share: f64, rng: &mut impl Rng) -> (usize, &str, Option<&str>) {
         let entity_type = rng.random_range(0..self.by_type.len());
         let (name, synonym) = match self.attested[entity_type].choose(rng).filter(|_| rng.random_bool(attested_share)) {
@@ -113,8 +114,10 @@ impl Names {
         (entity_type, name, synonym)
     }
 
-    /// Of two concepts drawn, the one with more names is taken. Well-known concepts have the most
-    /// names, but drawing by name would spend the training on a few concepts' permutations.
+    /// Draws a name of the type, and a synonym if it has one.
+    ///
+    /// Two concepts are drawn, and the one with more names is used. That favours well-known concepts, which have the
+    /// most names. Drawing among all names would go too far, and spend the training on a few concepts' permutations.
     pub fn of_type(&self, entity_type: usize, rng: &mut impl Rng) -> (&str, Option<&str>) {
         let concepts = [(); 2].map(|()| self.by_type[entity_type].choose(rng).expect("each type has a name"));
         let concept = if concepts[1].len() > concepts[0].len() { concepts[1] } else { concepts[0] };
@@ -122,7 +125,8 @@ impl Names {
         (names.next().expect("each concept has a name"), names.next())
     }
 
-    /// Removes up to `count` names, with their types. Every concept keeps its first name.
+    /// Removes up to `count` names for validation, and returns them with their types. Every concept keeps its first
+    /// name.
     pub fn hold_out(&mut self, count: usize, rng: &mut impl Rng) -> Vec<(usize, String)> {
         let mut concepts: Vec<_> = self
             .by_type

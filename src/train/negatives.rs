@@ -64,7 +64,8 @@ pub(crate) fn draw(
     Ok(negatives)
 }
 
-/// Spans, each with whether it is a name.
+/// The spans that negatives are drawn from, each with whether it is a name. Those in `boundaries` hold a name and a
+/// function word, like `patients with asthma`.
 #[derive(Default)]
 struct Pools<'a> {
     random: Vec<(&'a str, bool)>,
@@ -74,7 +75,7 @@ struct Pools<'a> {
 impl<'a> Pools<'a> {
     /// Collects about `size` random spans, evenly over the texts.
     fn collect(texts: &'a [String], matcher: &Matcher, size: usize, rng: &mut impl Rng) -> Self {
-        // A text has about one weighted span in ten bytes.
+        // Counted with `LENGTH_WEIGHTS`, a text has about one span for every ten bytes.
         let rate = (size as f64 * 10.0 / texts.iter().map(String::len).sum::<usize>() as f64).min(20.0);
         let mut pools = Self::default();
         for text in texts {
@@ -83,7 +84,7 @@ impl<'a> Pools<'a> {
             for start in 0..lattice.len() {
                 for (length, weight) in (1..).zip(LENGTH_WEIGHTS) {
                     let chance = rng.random::<f64>() / (rate * weight);
-                    // Spans around names are rare, so they are looked for more keenly.
+                    // Boundary spans are rare, so they are sampled at four times the rate.
                     let Some(span) = (chance < 4.0).then(|| lattice.span(&(start..start + length))).flatten() else {
                         continue;
                     };

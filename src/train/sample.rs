@@ -14,13 +14,15 @@ use crate::progress::{self, Bar};
 use crate::store::Fingerprint;
 use crate::store::table::{self, TableWriter};
 
-/// More files are read only while the sample is not full.
+/// This many files are always read. Further ones are read only while the sample is not full.
 const ENOUGH_FILES: usize = 12;
 
-/// Texts by a seeded hash. Keeping the lowest hashes gives a uniform sample without repeats, in any order of reading.
+/// Texts keyed by a seeded hash. Keeping the lowest hashes gives a uniform sample without repeats, whatever the order
+/// of reading.
 type Drawn = BTreeMap<[u8; 32], String>;
 
-/// With `skips_bad_files`, a file that cannot be read is left out whole.
+/// Draws up to `size` texts from the files. With `skips_bad_files`, a file that cannot be read gives a warning and no
+/// texts, instead of an error.
 pub(crate) fn draw(
     files: &[CorpusFile],
     columns: &Columns,
@@ -70,7 +72,7 @@ fn keep(drawn: &mut Drawn, size: usize, hash: [u8; 32], text: String) {
     }
 }
 
-/// `recipe` stands for how the texts were drawn.
+/// Stores the texts. `recipe` is the fingerprint of the settings that they were drawn with.
 pub(crate) fn save(path: &Path, texts: &[String], recipe: &Fingerprint) -> Result<()> {
     let mut writer = TableWriter::create(path, schema(), &[("recipe", recipe), ("text", &Fingerprint::of(&texts))])?;
     for chunk in texts.chunks(256) {

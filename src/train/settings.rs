@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::corpus::CorpusSettings;
 use crate::nn::EncoderSource;
 
-/// What the model learns from, and how. A change here trains again.
+/// What the model learns from, and how. After a change here the model is trained again.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct TrainSettings {
@@ -17,7 +17,7 @@ pub(crate) struct TrainSettings {
     /// The most documents to draw from it.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub documents: usize,
-    /// Decides everything random.
+    /// The seed of all random choices in training.
     pub seed: u64,
     /// The share of the dictionary's names that the model gets, for few-shot experiments.
     #[schemars(range(min = 0, max = 1))]
@@ -40,7 +40,7 @@ pub(crate) struct DistilledSettings {
     /// The most sentences of the training text for the joint model to label.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub sentences: usize,
-    /// Passes over them. Default: 6, or as many as fill 600 steps.
+    /// Passes over the sentences. Default: 6, or more if that is needed to reach 600 steps.
     #[schemars(range(min = 1, max = 1000))]
     pub epochs: Option<usize>,
     /// Sentences in each step.
@@ -49,7 +49,7 @@ pub(crate) struct DistilledSettings {
     /// The peak rate of AdamW.
     #[schemars(range(min = 0, max = 1))]
     pub learning_rate: f32,
-    /// The share of mentions that give way to a random name of their type.
+    /// The share of mentions that are replaced by a random name of their type during training.
     #[schemars(range(min = 0, max = 1))]
     pub swap_share: f64,
 }
@@ -67,7 +67,7 @@ pub(crate) struct JointSettings {
     /// Without `gold`: the most sentences of the training text to label and learn from.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub sentences: usize,
-    /// Passes over the sentences. Default: 1, or up to 20 where that gives fewer than 100 steps.
+    /// Passes over the sentences. Default: 1, or up to 20 if that is needed to reach 100 steps.
     #[schemars(range(min = 1, max = 1000))]
     pub epochs: Option<usize>,
     /// Sentences in each step.
@@ -79,7 +79,7 @@ pub(crate) struct JointSettings {
     /// The weight of the dictionary score. 0 leaves only the context score.
     #[schemars(range(min = 0))]
     pub lambda: f32,
-    /// The share of mentions that give way to a random name of their type.
+    /// The share of mentions that are replaced by a random name of their type during training.
     #[schemars(range(min = 0, max = 1))]
     pub swap_share: f64,
 }
@@ -97,8 +97,8 @@ pub(crate) struct NegativeSettings {
     /// The most spans to draw. Default: 8 for each name, from 2,000 to 30,000.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub count: Option<usize>,
-    /// The share of them that holds a name and a function word, such as `patients with asthma`.
-    /// These teach where a name ends, so the filter does not see them.
+    /// The share of the spans that hold a name and a function word, such as `patients with asthma`. These teach where a
+    /// name ends, so the filter never drops them.
     #[schemars(range(min = 0, max = 1))]
     pub boundary_share: f32,
     pub filter: FilterSettings,
@@ -108,9 +108,9 @@ pub(crate) struct NegativeSettings {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct FilterSettings {
-    /// False keeps every span.
+    /// Whether the filter runs. If false, every span is kept.
     pub enabled: bool,
-    /// Default: the pretrained weights of `model.encoder`.
+    /// The encoder that measures how close a span is to a name. Default: the pretrained weights of `model.encoder`.
     #[serde(skip_serializing)]
     pub encoder: Option<EncoderSource>,
     /// The share of spans to drop, nearest first. Unlike a distance, it carries over between encoders.
@@ -130,14 +130,16 @@ pub(crate) struct FilterSettings {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SyngenSettings {
-    /// Default: enough to see each name six times, from 60 to 600, or to 300 for a teacher.
+    /// The number of training steps. Default: enough to see each name six times, but at least 60 and at most 600. The
+    /// most is 300 when SynGen only teaches the joint model.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub steps: Option<usize>,
-    /// In place of `steps`: as many steps as draw this many times as many names as there are.
+    /// Passes over the names, used if `steps` is not set. Names are drawn at random, so a pass is as many draws as
+    /// there are names.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1000))]
     pub epochs: Option<usize>,
-    /// Whether it only prepares the joint model.
+    /// Whether SynGen is trained only as the joint model's teacher.
     #[serde(skip_deserializing)]
     #[schemars(skip)]
     pub is_teacher: bool,

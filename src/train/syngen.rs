@@ -32,7 +32,8 @@ pub(crate) fn train(
     names.attest(texts, lexicon, &held_names, &mut split);
     negatives.shuffle(&mut split);
     let held_negatives = negatives.split_off(negatives.len() - share(negatives.len()));
-    // The filter drops these, and a model that sees them only at the ends of names takes them for names.
+    // Add class words such as `syndrome` as negatives. The filter drops them, and a model that sees them only at the
+    // ends of names would take them for names.
     let copies = negatives.len() / NEGATIVES_PER_CLASS_WORD;
     negatives.extend(names.class_words.all().flat_map(|word| std::iter::repeat_n(word.clone(), copies)));
     negatives.shuffle(&mut split);

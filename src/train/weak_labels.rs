@@ -12,16 +12,18 @@ use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::text::{Glossary, Tokens, fold_words};
 
-/// The share of the sentences that are drawn among those with a match. The others are drawn among the rest.
+/// The share of the chosen sentences that have a dictionary match. The others have none.
 const MATCHED_SHARE: f64 = 0.75;
-/// A longer sentence is a table or a list.
+/// Longer sentences are left out, because they are really tables or lists.
 const MAX_SENTENCE_BYTES: usize = 1000;
 /// SynGen is asked about spans of up to this many words.
 const PLAUSIBLE_WORDS: usize = 3;
-/// Above this probability, a span that is no match is no safe negative either.
+/// A span that SynGen scores at least this high may be a mention that the dictionary lacks, so it is not a safe
+/// negative.
 const PLAUSIBLE: f32 = 0.15;
 const LIKELY: f32 = 0.5;
-/// A name is a positive only this often, so that the model judges it by the others and not from memory.
+/// A name is a positive example at most this many times, so that the model must judge it by what it learns from other
+/// names, and cannot memorise it.
 const TIMES_SHOWN: usize = 4;
 
 /// The training text's sentences, in random order, with the `dictionary` method's mentions.
@@ -74,14 +76,16 @@ pub(crate) fn mark_plausible_spans(examples: &mut [Example], teacher: &Model) ->
     Ok(())
 }
 
-/// Decides what the matches and SynGen's guesses teach. A span that is left without a mark is a negative.
+/// Turns the dictionary's matches and SynGen's guesses into labels. Each becomes a positive, or `Unknown`, which the
+/// loss ignores, or loses its mark and so becomes a negative.
 pub(crate) fn assign_labels(examples: &mut [Example]) {
     let mut counts: HashMap<_, usize> = HashMap::default();
     for Example { text, marks } in examples {
         let (mut names, guesses): (Vec<_>, Vec<_>) =
             marks.drain(..).partition(|mark| !matches!(mark.kind, MarkKind::Soft(_)));
         for guess in guesses.into_iter().filter(|guess| guess.target() >= PLAUSIBLE) {
-            // Another type's name is a safe negative. So is an acronym, of which SynGen can say nothing.
+            // A name of another type is a safe negative. So is an acronym, because SynGen's score for one means
+            // nothing.
             let spelling = guess.span.of(text);
             let is_acronym = !spelling.contains(char::is_lowercase) && !spelling.contains(' ');
             if names.iter().any(|name| name.span == guess.span) || is_acronym {
@@ -118,7 +122,8 @@ fn is_compound(text: &str, guess: &Mark, names: &[&mut Mark]) -> bool {
     guess.target() >= LIKELY && is_glued && are_adjacent && last.end == guess.span.end
 }
 
-/// The thousandth sentence with `pain` teaches nothing.
+/// Sorts the sentences so that those with a name not seen before come first. The thousandth sentence with `pain`
+/// teaches nothing new.
 fn rare_names_first(examples: Vec<&Example>) -> Vec<&Example> {
     let mut counts: HashMap<String, usize> = HashMap::default();
     let mut times_seen = |example: &Example| {

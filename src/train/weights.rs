@@ -1,6 +1,7 @@
-//! Learns a weight for each common name: the joint model's mean belief in it, in sentences of the corpus.
+//! Learns a weight for each common name: the mean probability that the joint model gives it in sentences of the corpus.
 //!
-//! The model has been shown each name only a few times, so that belief comes mostly from the others.
+//! Training showed the model each name only a few times, so that probability comes mostly from what it learnt from
+//! other names.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,8 @@ use crate::model::{Model, NameWeight, NameWeights};
 use crate::text::{ByteSpan, TokenSpan, Tokens};
 
 const LEAST_OCCURRENCES: usize = 4;
-/// So many occurrences are judged, and one more for each doubling of the name's count.
+/// A name that occurs n times is scored in `JUDGED - 1 + log2(n)` of its sentences: three for the rarest names, and one
+/// more for each doubling of the count.
 const JUDGED: usize = 2;
 const MAX_NAMES: usize = 3000;
 /// A lower probability counts as 0.
@@ -43,7 +45,7 @@ pub(crate) fn learn(matched: &[Example], model: &Model) -> Result<NameWeights> {
     let settings = AnnotateSettings { threshold: FLOOR, abbreviations: false, ..AnnotateSettings::default() };
     let proposals = Annotator::new(model, &settings, &Lists::default())?.propose_all(&documents, "weigh");
     let row = |((entity_type, _), places): ((usize, u64), Vec<Place>)| {
-        // A longer mention around the name speaks for it.
+        // An occurrence gets the best score of any span that contains it, so a longer mention counts in its favour.
         let beliefs = places.iter().filter_map(|&(sentence, span, _)| {
             let of_type =
                 proposals[sentences.binary_search(&sentence).ok()?].iter().filter(|c| c.entity_type == entity_type);

@@ -5,11 +5,11 @@ use crate::error::{Error, Result};
 
 const GIB: f64 = (1u64 << 30) as f64;
 const LEAST_ROWS: usize = 256;
-/// More makes a GPU no faster.
+/// The most rows in a batch. Larger batches make a GPU no faster.
 const MOST_ROWS: usize = 16_384;
-/// For a device that is a CPU underneath, whose caches matter more.
+/// The limit for a device that really runs on the CPU, where fitting the caches matters more than large batches.
 const MOST_SOFTWARE_ROWS: usize = 2048;
-/// Allocators round up, and keep freed blocks.
+/// The estimate for each piece is multiplied by this, because allocators round sizes up and keep freed blocks.
 const SLACK: usize = 2;
 
 /// An estimate of what a network holds at its peak, in numbers of 4 bytes.
@@ -24,7 +24,8 @@ impl Footprint {
         (4 * (self.fixed + SLACK * self.per_piece * rows)) as f64 / GIB
     }
 
-    /// The word pieces in a batch. They leave room for padding, so that all full batches have one shape.
+    /// Returns how many word pieces a batch may have within `memory_gb`. That is a little under one of the fixed sizes,
+    /// to leave room for padding, so that all full batches get the same shape.
     pub(super) fn pieces(self, device: &Device, memory_gb: f64) -> Result<usize> {
         let most = if device.is_gpu { MOST_ROWS } else { MOST_SOFTWARE_ROWS };
         let sizes = std::iter::successors(Some(LEAST_ROWS), |rows| Some(fixed_size(rows + 1)));

@@ -34,7 +34,8 @@ impl Default for Device {
 }
 
 impl Device {
-    /// Smaller tensors cost no less, and each new size is tuned anew.
+    /// Tensors are padded to at least this many rows. Smaller ones are no faster, and the device would have to tune its
+    /// kernels for each further size.
     const LEAST_ROWS: usize = 64;
 
     pub fn matrix(&self, values: Vec<f32>, columns: usize) -> Tensor<2> {
@@ -57,29 +58,29 @@ impl Device {
         Tensor::from_data(TensorData::new(positions, [length]), &self.burn)
     }
 
-    /// How many rows a tensor of `count` rows gets.
+    /// Returns the number of rows after padding `count` rows for this device. The CPU does not pad.
     pub fn padded(&self, count: usize) -> usize {
         if self.is_portable { fixed_size(count.max(Self::LEAST_ROWS)) } else { count }
     }
 
-    /// Those rows of the table, then its first row as padding.
+    /// Selects rows of the table by position, and pads the result with copies of row 0.
     pub fn rows(&self, table: Tensor<2>, positions: impl IntoIterator<Item = usize>) -> Tensor<2> {
         let mut positions: Vec<_> = positions.into_iter().collect();
         positions.resize(self.padded(positions.len()), 0);
         table.select(0, self.indices(positions))
     }
 
-    /// The input of an encoder's matrix product.
+    /// Casts the input of an encoder's matrix product to f16, if this device scores in half precision.
     pub fn narrowed(&self, x: Tensor<2>) -> Tensor<2> {
         if self.is_half { x.cast(FloatDType::F16) } else { x }
     }
 
-    /// The same device for training, whose small gradients f16 would lose.
+    /// Returns this device set to f32. Training needs that, because f16 would lose small gradients.
     pub fn in_full_precision(&self) -> Self {
         Self { is_half: false, ..self.clone() }
     }
 
-    /// Lets other programs, and the next network, have what freed tensors took.
+    /// Gives the memory of freed tensors back, for other programs and for the next network.
     pub fn release_memory(&self) {
         self.burn.memory_cleanup();
     }
@@ -89,7 +90,7 @@ impl Device {
         let columns = result.dims()[1];
         let mut values = values(result);
         values.truncate(rows * columns);
-        // A score that is no number reaches no threshold, so its mention would be lost in silence.
+        // A NaN score reaches no threshold, so without this check its mention would be lost silently.
         if self.is_half && !values.iter().all(|value| value.is_finite()) {
             Error::Failed("this encoder overflows half precision: set `device.precision` to full".into()).raise();
         }
@@ -97,13 +98,14 @@ impl Device {
     }
 }
 
-/// The next of 1, 2, 3, 4, 6, 8, 12, ... A device tunes its kernels and pools its memory by size.
+/// Rounds `count` up to one of 1, 2, 3, 4, 6, 8, 12, ... A device tunes its kernels and pools its memory for each size,
+/// so it should see few sizes.
 pub(in crate::nn) fn fixed_size(count: usize) -> usize {
     let power = count.next_power_of_two();
     if power >= 4 && count <= power / 4 * 3 { power / 4 * 3 } else { power }
 }
 
-/// The first `rows` rows.
+/// Drops the padding, by keeping the first `rows` rows.
 pub(in crate::nn) fn unpadded(tensor: Tensor<2>, rows: usize) -> Tensor<2> {
     if tensor.dims()[0] == rows { tensor } else { tensor.narrow(0, 0, rows) }
 }

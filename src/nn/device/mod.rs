@@ -1,7 +1,7 @@
 //! Where tensors live and networks run.
 //!
-//! A network's weights are kept on the CPU. Each other device gets a copy when it is first needed, so
-//! saving and loading know of no device.
+//! A network's weights are kept on the CPU. Each other device gets a copy when it is first needed, so saving and
+//! loading never involve a device.
 
 mod budget;
 mod handle;

@@ -14,7 +14,7 @@ use crate::nn::params::Params;
 use crate::nn::{Choice, DeviceSettings};
 use crate::parallel;
 
-/// The default is the CPU, where each thread does its own work.
+/// The devices that networks run on. The default is the CPU alone, where each calling thread does its own work.
 #[derive(Clone, Default)]
 pub(crate) struct Devices(Option<Arc<Pool>>);
 
@@ -35,7 +35,7 @@ impl Drop for Lease<'_> {
 }
 
 impl Devices {
-    /// The devices, and a line that says which they are.
+    /// Opens the devices, and also returns a line that describes them to the user.
     pub fn open(settings: &DeviceSettings) -> Result<(Self, String)> {
         let choice = Choice::join(&settings.name).map_err(Error::Usage)?;
         let (devices, line) = probe::choose(&choice, settings.precision)?;
@@ -54,13 +54,13 @@ impl Devices {
         Self((!workers.is_empty()).then(|| Arc::new(Pool { workers, release, idle, memory_gb })))
     }
 
-    /// The CPU, `count` times, on the path that is made for GPUs.
+    /// Makes `count` pretend devices that run the code for GPUs on the CPU, so that tests need no GPU.
     #[cfg(test)]
     pub(in crate::nn) fn portable(count: usize, is_half: bool) -> Self {
         Self::of(vec![Device { is_portable: true, is_half, ..Device::default() }; count], 64.0)
     }
 
-    /// Those beside the CPU.
+    /// Returns the number of devices other than the CPU, which is 0 when networks run on the CPU.
     pub fn len(&self) -> usize {
         self.0.as_ref().map_or(0, |pool| pool.workers.len())
     }
@@ -69,7 +69,7 @@ impl Devices {
         self.0.is_none()
     }
 
-    /// Whether an encoder scores in half precision on any.
+    /// Whether any of the devices scores in half precision.
     pub fn is_half(&self) -> bool {
         self.0.as_ref().is_some_and(|pool| pool.workers.iter().any(|(device, _)| device.is_half))
     }
@@ -84,7 +84,7 @@ impl Devices {
         rayon::current_num_threads() + self.len()
     }
 
-    /// How many numbers the budget of each device has room for. `None` for the CPU.
+    /// Returns how many f32 numbers fit in each device's memory budget, or `None` for the CPU.
     pub(in crate::nn) fn capacity(&self) -> Option<usize> {
         self.0.as_ref().map(|pool| (pool.memory_gb * f64::from(1 << 28)) as usize)
     }
@@ -103,7 +103,7 @@ impl Devices {
         pool.run(lease.1, |device| work(lease.1, device))
     }
 
-    /// Training stays on one device.
+    /// Runs `work` on the first device. Training uses this, because its state stays on one device.
     pub(in crate::nn) fn run_on_first<T: Send>(&self, work: impl FnOnce(&Device) -> T + Send) -> T {
         match &self.0 {
             Some(pool) => pool.run(0, work),
@@ -113,7 +113,8 @@ impl Devices {
 }
 
 impl Pool {
-    /// Burn reports a device that is full or lost by a panic. Here that gets a remedy.
+    /// Runs `work` on a device's own thread. Burn panics if a device runs out of memory or is lost, so a panic is
+    /// turned into an error that says what to do.
     fn run<T: Send>(&self, index: usize, work: impl FnOnce(&Device) -> T + Send) -> T {
         let (device, thread) = &self.workers[index];
         thread.install(|| catch_panic(|| Ok(work(device)))).unwrap_or_else(|error| match error {

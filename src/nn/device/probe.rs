@@ -16,6 +16,7 @@ struct Listed {
 }
 
 impl Backend {
+    /// Returns the name of the back end's Cargo feature, and whether this build has it.
     fn feature(self) -> (&'static str, bool) {
         match self {
             Self::Cuda => ("cuda", cfg!(feature = "cuda")),
@@ -37,7 +38,7 @@ impl Backend {
         }
     }
 
-    /// GPUs come first. A driver that fails has no devices.
+    /// Lists the back end's devices, GPUs first. The list is empty if the driver fails.
     fn list(self) -> Vec<Listed> {
         catch_panic(|| Ok(self.enumerate())).unwrap_or_default()
     }
@@ -69,7 +70,7 @@ impl Backend {
     }
 }
 
-/// The devices to use, none for the CPU, and the line that says so.
+/// Opens the chosen devices, and returns them with a line that describes them. The list is empty for the CPU.
 pub(super) fn choose(choice: &Choice, precision: Precision) -> Result<(Vec<Device>, String)> {
     let wanted = match choice {
         Choice::Cpu => return Ok((Vec::new(), "cpu".into())),
@@ -114,7 +115,8 @@ fn open(backend: Backend, number: usize, precision: Precision) -> Result<(Device
     let is_libtorch = matches!(backend, Backend::TchCpu | Backend::TchCuda);
     let mut device =
         Device { burn, name: name.as_str().into(), is_portable: true, is_libtorch, is_gpu, is_half: false };
-    // A driver may list a GPU that it cannot compile for, and on CUDA an exponential needs the toolkit too.
+    // Try a small calculation, because a driver may list a GPU that it cannot compile for. It includes an exponential,
+    // which on CUDA also needs the toolkit.
     let start = || {
         let square = device.matrix(vec![0.0, 1.0, 1.0, 0.0], 2);
         let trace: f32 = values(square.clone().matmul(square).exp()).iter().step_by(3).sum();

@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use crate::error::Result;
 
-/// Where the networks run. A change here redoes nothing.
+/// Where the networks run. A change here does not make any finished work stale.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(extend("x-shorthand" = "name"))]
 pub(crate) struct DeviceSettings {
     /// auto (the default), cpu, cuda, vulkan, metal, tch, tch:cuda or tch:cpu. A GPU may have a number, as in cuda:1.
-    /// Several share the scoring.
+    /// If several are listed, they share the work of scoring.
     #[schemars(with = "Vec<String>", length(min = 1), extend("items" = { "type": "string", "format": "device" }))]
     pub name: Vec<Choice>,
     /// The memory of each device to size batches for, in GiB. The CPU ignores it.
@@ -35,7 +35,8 @@ impl Default for DeviceSettings {
     }
 }
 
-/// Of an encoder's matrix products when it scores on a device other than `cpu`. Training is in full precision.
+/// The precision of an encoder's matrix products when it scores on a device other than `cpu`. Training is always in
+/// full precision.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Precision {
@@ -86,7 +87,7 @@ impl Choice {
     pub const EXPECTED: &str =
         "auto, cpu, cuda, vulkan, metal, tch, tch:cuda or tch:cpu, or GPUs by number, such as cuda:0,cuda:1";
 
-    /// All that a list names together.
+    /// Merges a list of choices into one. Only numbered devices can be combined, and none may be named twice.
     pub(super) fn join(choices: &[Self]) -> Result<Self, String> {
         let mut all = Vec::new();
         for choice in choices {

@@ -25,7 +25,7 @@ struct Attention {
 const QUERY: usize = 0;
 const KEY: usize = 1;
 const VALUE: usize = 2;
-/// The tile of a product that stays in registers.
+/// A product is computed in tiles of `ROWS` by `LANES`, whose sums stay in registers.
 const ROWS: usize = 4;
 const LANES: usize = 16;
 
@@ -64,7 +64,7 @@ impl Block {
         View { values: &self.values, size: self.size, strides: [self.stride(), 1] }
     }
 
-    /// Becomes the product.
+    /// Overwrites this block with the product of `left` and `right`.
     #[inline(always)]
     fn multiply(&mut self, left: View, right: View) {
         let ([rows, depth], columns) = (left.size, right.size[1]);

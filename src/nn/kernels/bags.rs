@@ -1,4 +1,4 @@
-//! Weighted sums of a table's rows. It stands for embedding bags, gathers and pooling alike.
+//! Weighted sums of a table's rows. This one operation serves for embedding bags, gathers and pooling.
 
 use burn::tensor::{IndexingUpdateOp, Tensor};
 
@@ -6,7 +6,8 @@ use super::kernel::{Kernel, apply};
 use super::simd::{add_scaled, vectorised};
 use crate::nn::device::Device;
 
-/// A GPU sums bags of one size. Longer ones are cut, so that one long bag does not pad all the others.
+/// On a GPU all bags are padded to one size. Bags with more entries than this are summed in pieces, so that one long
+/// bag does not pad all the others.
 const CELL: usize = 8;
 
 /// For each row of the result, the rows of the table that it sums, and their weights.
@@ -31,7 +32,8 @@ impl Bags {
         &self.entries[bag.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[bag]]
     }
 
-    /// The result has `rows` rows, of which those without a bag are 0. On the CPU there may be none such.
+    /// Sums each bag into one row. The result is padded with zeros to `rows` rows. On the CPU there is no padding, so
+    /// `rows` must equal the number of bags.
     pub(in crate::nn) fn sum(&self, table: Tensor<2>, rows: usize, device: &Device) -> Tensor<2> {
         let width = table.dims()[1];
         match (device.is_portable, table.is_autodiff()) {
@@ -45,7 +47,7 @@ impl Bags {
         (0..self.len()).map(|bag| self.get(bag).len()).max().unwrap_or(0)
     }
 
-    /// The rows and the weights of each bag, filled up to one size.
+    /// Pads all bags to one size with weights of 0. Returns their table rows, their weights and that size.
     fn grid(&self, rows: usize) -> (Vec<usize>, Vec<f32>, usize) {
         let size = self.longest().next_power_of_two();
         let (mut positions, mut weights) = (vec![0; rows * size], vec![0.0; rows * size]);
@@ -74,7 +76,8 @@ impl Bags {
         terms.reshape([rows, size, width]).sum_dim(1).reshape([rows, width])
     }
 
-    /// On a GPU, burn sums the gradient of a gather one entry after another. That of a product is parallel.
+    /// Computes the sums as a matrix product, for training. On a GPU, burn adds up the gradient of a gather one entry
+    /// at a time, while that of a product is parallel.
     fn multiply(&self, table: Tensor<2>, rows: usize, device: &Device) -> Tensor<2> {
         let (positions, weights, size) = self.grid(rows);
         let (positions, weights) = (device.indices(positions).reshape([rows, size]), device.matrix(weights, size));

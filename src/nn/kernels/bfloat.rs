@@ -14,7 +14,7 @@ use super::simd::{add_scaled, vectorised};
 const ROWS: usize = 6;
 const COLUMNS: usize = 64;
 
-/// Two neighbours along the dimension that is summed over.
+/// Two bfloat16 values that are neighbours along the dimension that is summed over.
 type Pair = u32;
 
 /// `None` if the processor lacks the instructions, or the sizes do not suit them.
@@ -25,7 +25,7 @@ pub fn linear(x: &Tensor<2>, weight: &Tensor<2>, bias: &Tensor<2>) -> Option<Ten
         .then(|| apply(Linear { inputs, outputs }, [x, weight, bias].map(Tensor::clone), [rows, outputs]))
 }
 
-/// It exists only where the processor has the instructions.
+/// The kernel. Only [`linear`] makes one, after checking that the processor has the instructions.
 #[derive(Debug)]
 struct Linear {
     inputs: usize,
@@ -57,7 +57,7 @@ fn pair(low: f32, high: f32) -> Pair {
     rounded(low) >> 16 | rounded(high) & 0xffff_0000
 }
 
-/// A factor that is summed over along its rows, in strips of `N` rows.
+/// Converts a matrix to bfloat16 for a product that sums along each row, and packs it in strips of `N` rows.
 fn across<const N: usize>(matrix: &[f32], width: usize) -> Vec<Vec<[Pair; N]>> {
     let strip = |rows: &[f32]| {
         let (mut strip, mut pairs) = (vec![[0; N]; width / 2], vec![0; width / 2]);
@@ -70,7 +70,7 @@ fn across<const N: usize>(matrix: &[f32], width: usize) -> Vec<Vec<[Pair; N]>> {
     matrix.par_chunks(N * width).map(strip).collect()
 }
 
-/// A factor that is summed over along its columns, in strips of `N` columns.
+/// Converts a matrix to bfloat16 for a product that sums down each column, and packs it in strips of `N` columns.
 fn down<const N: usize>(matrix: &[f32], width: usize) -> Vec<Vec<[Pair; N]>> {
     let depth = (matrix.len() / width).div_ceil(2);
     let mut strips: Vec<_> = (0..width.div_ceil(N)).map(|_| Vec::with_capacity(depth)).collect();
@@ -87,7 +87,7 @@ fn down<const N: usize>(matrix: &[f32], width: usize) -> Vec<Vec<[Pair; N]>> {
 impl Linear {
     /// Adds the product to `result`.
     fn multiply(&self, left: &[Vec<[Pair; ROWS]>], right: &[Vec<[Pair; COLUMNS]>], result: &mut [f32], width: usize) {
-        /// So many strips of the left factor stay in the cache while the right one passes.
+        /// This many strips of the left factor stay in the cache while they are multiplied by all of the right one.
         const BLOCK: usize = 16;
         result.par_chunks_mut(BLOCK * ROWS * width).zip(left.par_chunks(BLOCK)).for_each(|(result, left)| {
             for (column, right) in right.iter().enumerate() {

@@ -5,13 +5,15 @@ use burn::tensor::{FloatDType, Tensor, module};
 
 use crate::nn::device::Device;
 
-/// What is added to attention's scores, given the sequence that owns each row of each lane.
+/// Builds the mask that is added to attention's scores, so that a piece attends only to its own sequence. `owners` has
+/// the number of the sequence in each row of each lane.
 pub fn mask(owners: Tensor<2>) -> Tensor<4> {
     let [lanes, lane] = owners.dims();
     (owners.clone().reshape([lanes, 1, lane, 1]) - owners.reshape([lanes, 1, 1, lane])).abs() * -1e9
 }
 
-/// Lanes are too short to gain from burn's flash attention, whose mask libtorch's back end also reads inverted.
+/// Masked attention within each lane. Burn's flash attention is not used: lanes are too short to gain from it, and the
+/// libtorch back end reads its mask inverted.
 pub fn attention(qkv: Tensor<2>, mask: Tensor<4>, heads: usize) -> Tensor<2> {
     let ([lanes, _, lane, _], width, precision) = (mask.dims(), qkv.dims()[1] / 3, qkv.dtype());
     let parts = qkv.reshape([lanes, lane, 3 * heads, width / heads]).swap_dims(1, 2);
@@ -21,12 +23,12 @@ pub fn attention(qkv: Tensor<2>, mask: Tensor<4>, heads: usize) -> Tensor<2> {
     weights.matmul(value).swap_dims(1, 2).reshape([lanes * lane, width])
 }
 
-/// Except on libtorch, burn's own GELU has the gradient of the tanh approximation.
+/// The exact GELU. Burn's own is not used because, except on libtorch, its gradient is that of the tanh approximation.
 pub fn gelu(x: Tensor<2>) -> Tensor<2> {
     x.clone() * ((x * std::f32::consts::FRAC_1_SQRT_2).erf() + 1.0) * 0.5
 }
 
-/// `x` may be in half precision. The result is not.
+/// LayerNorm(x + residual). `x` may be in half precision, but the result is always f32.
 pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, [scale, shift]: [Tensor<2>; 2], epsilon: f32) -> Tensor<2> {
     let (sum, width) = (x.cast(FloatDType::F32) + residual, scale.dims()[1]);
     module::layer_norm(sum, scale.reshape([width]), Some(shift.reshape([width])), epsilon.into())

@@ -12,8 +12,8 @@ macro_rules! vectorised {
 }
 pub(in crate::nn) use vectorised;
 
-/// The bound matters. Any other kind of closure is called through a shim that is not inlined, and
-/// its body is then compiled for the portable target alone.
+/// Runs `body` with the best instruction set. The bound must stay `FnOnce`: any other kind of closure is called through
+/// a shim that is not inlined, and its body is then compiled for the portable target alone.
 #[inline(always)]
 pub fn dispatch<T>(body: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(body)
@@ -21,7 +21,7 @@ pub fn dispatch<T>(body: impl FnOnce() -> T) -> T {
 
 const LANES: usize = 16;
 
-/// The sum of `term` over pairs, in lanes: a single running sum could not be vectorised.
+/// Sums `term` over pairs of elements. It keeps several running sums, because a single one could not be vectorised.
 #[inline(always)]
 pub fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());

@@ -34,9 +34,9 @@ pub(crate) struct Student {
     tokenizer: Arc<Tokenizer>,
     devices: Devices,
     device_scorer: Option<DeviceScorer>,
-    /// Copies of `layers` and `parts`. Vector loads that straddle cache lines would halve the speed.
+    /// Aligned copies of the tables `layers` and `parts`. Vector loads that straddle cache lines would halve the speed.
     weights: Aligned,
-    /// One for each thread that has used the model at once.
+    /// Spare scratch memory. A thread takes one workspace while it scores, and then puts it back.
     workspaces: Mutex<Vec<Workspace>>,
 }
 
@@ -51,7 +51,7 @@ impl Aligned {
         &self.0[self.0.as_ptr().align_offset(64)..]
     }
 
-    /// The numbers are whatever was there before.
+    /// Returns an aligned slice of `length` numbers. It is not cleared, so it may hold old values.
     fn take(&mut self, length: usize) -> &mut [f32] {
         self.0.resize(self.0.len().max(length + Self::SLACK), 0.0);
         let start = self.0.as_ptr().align_offset(64);
@@ -113,8 +113,8 @@ impl Student {
         if sizes != expected || type_biases.len() != type_count {
             return Err(Error::file(&path, "its tables have the wrong sizes for this model"));
         }
-        // These tables start from random values, so only a bias can be a row of zeros.
-        // More is damage. A model of format 1 may have no checksum that would show it.
+        // These tables start from random values, so only their bias rows can be all zeros. More zero rows than that
+        // mean damage, which a model of format 1 may have no checksum to show.
         if [&grams, &layers, &parts]
             .into_iter()
             .flat_map(|table| rows(table))
@@ -189,14 +189,14 @@ impl WithSimd for Pass<'_> {
 }
 
 impl Pass<'_> {
-    /// Leaves the three parts of each word in `products`.
+    /// Runs the convolutions over a block of words, and leaves each word's three [`PARTS`] in `products`.
     #[inline(always)]
     fn read<S: Simd>(&mut self, simd: S, block: Range<usize>) {
         let (student, Workspace { cached, vectors, states, products }) = (self.student, &mut *self.space);
         let (count, padded) = (block.len(), block.len().next_multiple_of(ROWS));
         cached.resize(CACHED_WORDS, 0);
         let vectors = vectors.take(CACHED_WORDS * WIDTH).as_chunks_mut::<WIDTH>().0;
-        // A row of zeros stands on either side.
+        // The convolutions need a row of zeros before the first word and after the last.
         let states = states.take((padded + 2) * WIDTH);
         states[..WIDTH].fill(0.0);
         states[(count + 1) * WIDTH..].fill(0.0);
@@ -225,6 +225,8 @@ impl Pass<'_> {
         dense::multiply(simd, &states[WIDTH..], &parts[..student.tables.parts.len()], products, PARTS * WIDTH);
     }
 
+    /// Scores a block's spans from the parts that [`Self::read`] left, and adds those that reach the threshold to
+    /// `found`. `offset` is the position of the block's first word.
     #[inline(always)]
     fn judge<S: Simd>(&self, simd: S, spans: Range<usize>, offset: usize, found: &mut Vec<(usize, usize, f32)>) {
         let (tables, parts) = (&self.student.tables, rows(self.space.products.get()).as_chunks::<PARTS>().0);

@@ -11,7 +11,7 @@ pub(super) const ROWS: usize = 6;
 /// apart, so with a wider W they overlap, and the product is a convolution.
 #[inline(always)]
 pub(super) fn multiply<S: Simd>(simd: S, input: &[f32], weights: &[f32], output: &mut [f32], columns: usize) {
-    // As many sums as stay in the registers.
+    // A tile is as wide as the registers allow, so that its sums never go to memory.
     if S::REGISTER_COUNT >= 32 {
         tiles::<S, 4>(simd, input, weights, output, columns);
     } else {

@@ -1,4 +1,4 @@
-//! Text as the distilled network reads it: which rows of which tables it sums. Making it needs no device.
+//! Text as the distilled network reads it: which rows of which tables it sums. It is built without a device.
 
 use std::ops::Range;
 
@@ -13,20 +13,22 @@ use crate::text::shape;
 
 #[derive(Default)]
 pub(super) struct Inputs {
-    /// For each distinct word.
+    /// `pieces` and `grams` have a bag for each distinct word.
     pub pieces: Bags,
     pub grams: Bags,
-    /// For each word. `neighbours` has three bags: the word before, itself and the one after.
+    /// `uses` and `marks` have a bag for each word of the text, and `uses` points to its distinct word. `neighbours`
+    /// has three for each: the word before, the word itself and the word after.
     pub uses: Bags,
     pub marks: Bags,
     pub neighbours: Bags,
-    /// For each span.
+    /// `parts` and `lengths` have a bag for each span.
     pub parts: Bags,
     pub lengths: Bags,
 }
 
 impl Inputs {
-    /// Each block is some spans of a passage and some of its words. No block sees another's words.
+    /// Each block is a passage, a range of its spans and a range of its words. The convolutions do not look from one
+    /// block into another.
     pub fn new<'a>(
         blocks: impl IntoIterator<Item = (&'a Passage<'a>, Range<usize>, Range<usize>)>,
         tokenizer: &Tokenizer,

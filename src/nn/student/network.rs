@@ -22,7 +22,7 @@ pub(crate) struct StudentNetwork {
     pub(super) tokenizer: Arc<Tokenizer>,
     /// The encoder's word pieces. They stay frozen, and so mean something even if training never sees them.
     pieces: ParamId,
-    /// A finished model has it applied to the pieces already.
+    /// Maps the pieces' vectors to [`WIDTH`]. It is `None` in a finished model, whose pieces are already projected.
     projection: Option<Linear>,
     grams: ParamId,
     marks: ParamId,
@@ -118,7 +118,7 @@ impl StudentNetwork {
         StudentBatch { inputs: Inputs::of_whole(passage, &self.tokenizer), targets, sentences }
     }
 
-    /// For each span, each type's logit, and then the device's padding.
+    /// Returns a row of the types' logits for each span, followed by the device's rows of padding.
     pub(super) fn logits(&self, params: &Params, inputs: &Inputs) -> Tensor<2> {
         let device = &params.device;
         let [distinct, words, spans] =
@@ -180,8 +180,8 @@ impl Network for StudentNetwork {
         batch.inputs.uses.len()
     }
 
-    /// A GPU sums bags by a product with their weights: a row as long as the table for each word and each
-    /// of its three spans. Those tables grow with the batch, and this holds for the largest.
+    /// In training, a GPU sums bags by a matrix product. That takes a row as long as the summed table for each word,
+    /// and for each of its roughly three spans. Some tables grow with the batch, so this allows for the largest batch.
     fn activations(&self) -> usize {
         6 * words::GRAM_ROWS
     }

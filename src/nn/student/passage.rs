@@ -9,12 +9,13 @@ use super::tables::LAYERS;
 pub(crate) struct Passage<'a> {
     /// Each word, and whether it is attached to the one before.
     pub words: Vec<(&'a str, bool)>,
-    /// Any order is right, but the order of their starts and ends is fastest.
+    /// The spans to score, as ranges of `words`. Any order works, but sorted by start and then by end is fastest.
     pub spans: Vec<Range<usize>>,
 }
 
 impl Passage<'_> {
-    /// Runs of spans that start within about `size` words, each with the words that decide their scores.
+    /// Cuts the passage into blocks. Each is a range of spans that start within about `size` words, and the range of
+    /// words that is needed to score them.
     pub(super) fn blocks(&self, size: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
         let mut first = 0;
         std::iter::from_fn(move || {

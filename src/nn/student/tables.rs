@@ -3,17 +3,19 @@
 use crate::store::arrays::Array;
 use crate::text::SHAPES;
 
-/// Of the word vectors and of every layer.
+/// The width of the word vectors and of every layer.
 pub(super) const WIDTH: usize = 64;
-/// Each reads a token and its two neighbours.
+/// The number of convolutions. Each reads a token and its two neighbours.
 pub(super) const LAYERS: usize = 3;
-/// A span's vector is made of one part of its first token's, one of its last token's, and the mean of a third.
+/// Each token ends up with three vectors, its parts. A span's vector is the sum of its first token's first part, its
+/// last token's second part, and the mean of all its tokens' third parts.
 pub(super) const PARTS: usize = 3;
-/// Spans of more tokens share the last length feature.
+/// Each span length up to this many tokens has a learnt vector. Longer spans share the last one.
 pub(super) const LENGTHS: usize = 16;
-/// The rows of the table of marks: each shape, then "attached to the token before".
+/// The row of the table `marks` that means "attached to the token before". It follows one row for each shape.
 pub(super) const ATTACHED: usize = SHAPES;
-/// Few spans are mentions. Starting from that saves the steps that would learn it.
+/// This is added to every type's logit. Few spans are mentions, and starting from a low probability saves the training
+/// steps that would learn that.
 pub(super) const PRIOR_LOGIT: f32 = -4.0;
 
 /// Row-major matrices. A layer has its bias as a last row.

@@ -9,7 +9,7 @@ use crate::nn::tensors::values;
 use crate::nn::tokenizer::Tokenizer;
 use crate::nn::{Devices, Passage, Student, StudentNetwork};
 
-/// All that this processor has.
+/// Returns the instruction sets that this processor can run.
 fn instruction_sets() -> Vec<Arch> {
     let mut all = vec![Arch::Scalar, Arch::new()];
     #[cfg(target_arch = "x86_64")]

@@ -4,7 +4,7 @@ use crate::nn::tokenizer::Tokenizer;
 
 pub(super) const GRAM_ROWS: usize = 1 << 15;
 const GRAM_LENGTHS: [usize; 3] = [3, 4, 5];
-/// Of a longer word only the end is read, which says the most about its type.
+/// Only this many bytes at the end of a word are read. The end says the most about a word's type.
 const MAX_BYTES: usize = 32;
 
 fn ending(word: &str) -> &str {

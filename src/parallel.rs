@@ -32,7 +32,7 @@ impl CorePools {
         self.0.len()
     }
 
-    /// `work` of each item, all at once, with a pool for each.
+    /// Runs `work` on all items at once, each in its own pool while there are enough, and returns the results in order.
     pub fn run<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
         let work = &work;
         std::thread::scope(|scope| {
@@ -43,12 +43,12 @@ impl CorePools {
     }
 }
 
-/// `work` of each item, in order, on as many cores as the run may use.
+/// Runs `work` on each item, on as many cores as the run may use, and returns the results in order.
 pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     map_on(rayon::current_num_threads(), items, work)
 }
 
-/// The same on so many threads.
+/// Like [`map`], but on the given number of threads.
 pub(crate) fn map_on<T: Sync, U: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     let next = AtomicUsize::new(0);
     let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());

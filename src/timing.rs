@@ -28,12 +28,12 @@ const STEPS: [Step; 8] = {
 static NANOSECONDS: [AtomicU64; STEPS.len()] = [const { AtomicU64::new(0) }; STEPS.len()];
 
 thread_local! {
-    /// All the time that this thread has counted.
+    /// The nanoseconds that this thread has counted so far, in all steps. It shows how long nested steps took.
     static COUNTED: Cell<u64> = const { Cell::new(0) };
 }
 
 impl Step {
-    /// Time in a step within `work` counts for that step alone.
+    /// Runs `work`, and adds its time to this step. Time spent in a nested step counts only for that nested step.
     pub fn time<T>(self, work: impl FnOnce() -> T) -> T {
         let (start, before) = (Instant::now(), COUNTED.get());
         let result = work();

@@ -1,5 +1,7 @@
-//! Checks the tree against the settings' schema, and writes it out in the one form that serde reads:
-//! lists for single values, mappings for short forms, and paths resolved against where they were written.
+//! Checks the YAML tree against the settings' schema, and converts it to the one form that serde reads.
+//!
+//! A single value becomes a list where one is expected, a short form such as `corpus: x` becomes its mapping, and a
+//! relative path is resolved against the place where it was written.
 
 use std::path::PathBuf;
 
@@ -12,7 +14,7 @@ use crate::nn::Choice;
 use crate::output::Sequence;
 
 pub(super) fn to_json(node: &Node, schema: &Json, key: &str) -> Result<Json> {
-    // An optional setting is "this, or null".
+    // An optional setting's schema is `anyOf: [the real schema, null]`.
     let schema = schema["anyOf"].get(0).unwrap_or(schema);
     let kind = schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or("string");
     match (kind, &node.value) {
@@ -74,7 +76,8 @@ fn mapping(node: &Node, entries: &[(String, Node)], schema: &Json, key: &str) ->
     }
 }
 
-/// A scalar is read from its text, because that is all that a variable gives.
+/// Converts a scalar to the type that the schema wants. It is always parsed from text, because a `${VAR}` gives only
+/// text.
 fn scalar(node: &Node, text: &str, kind: &str, schema: &Json, key: &str) -> Result<Json> {
     let constants = schema["oneOf"].as_array().into_iter().flatten().map(|choice| &choice["const"]);
     let choices: Vec<_> =

@@ -16,7 +16,7 @@ const SAMPLE: [(&str, &str); 4] = [
 ];
 const PRESETS: [&str; 3] = ["disease", "chemical", "species"];
 
-/// Each dictionary is a path, or `TYPE=PATH`. Returns the file that it wrote.
+/// Writes `pipeline.yaml` in `folder`, and returns its path. Each of `dictionaries` is a path, or `TYPE=PATH`.
 pub(crate) fn write(folder: &Path, dictionaries: &[String], corpus: &[PathBuf]) -> Result<PathBuf> {
     let path = folder.join(FILE);
     let sample = SAMPLE.iter().filter(|_| dictionaries.is_empty()).map(|(name, content)| (folder.join(name), content));
@@ -70,14 +70,14 @@ pub(crate) fn write(folder: &Path, dictionaries: &[String], corpus: &[PathBuf]) 
     atomic::write(&path, [before, &paths, between, &entities, after].concat().as_bytes()).map(|()| path)
 }
 
-/// From the folder on if it lies in it, and otherwise absolute.
+/// Writes a path for the pipeline file: relative to `folder` if it lies inside it, and otherwise absolute.
 fn relative(path: &Path, folder: &Path) -> Result<String> {
     let (path, folder) = (std::path::absolute(path).at(path)?, std::path::absolute(folder).at(folder)?);
     let text = path.strip_prefix(&folder).unwrap_or(&path).to_string_lossy().into_owned();
     Ok(quoted(&if text.is_empty() || text.starts_with('~') { format!("./{text}") } else { text }))
 }
 
-/// As YAML, with nothing in it taken for a variable.
+/// Writes a text as a YAML scalar, quoted if need be. A `${` in it is escaped, so that it is not read as a variable.
 fn quoted(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))

@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::formats::Input;
 
 const SIZE_LIMIT: u64 = 16 << 20;
-/// Stands for `${`, with the variable's place in a list, while the YAML is parsed: `[${DATA}/x]` is not valid YAML.
+/// While the YAML is parsed, each `${VAR}` is replaced by its number in a list, between two of these private-use
+/// characters. Without that, `[${DATA}/x]` would not be valid YAML.
 const MARK: char = '\u{e000}';
 
 #[derive(Clone)]
@@ -90,7 +91,8 @@ impl Node {
             (Value::Scalar(Json::Null), None) => self.value = Value::Map(Vec::new()),
             // A single value stands for a list of one.
             (Value::Scalar(_) | Value::Map(_), Some(_)) => self.value = Value::List(vec![self.clone()]),
-            // The short form of a mapping. The check fills in the key that it stands for.
+            // The value is the short form of a mapping, as in `corpus: x`. It goes under an empty key, which `check`
+            // replaces with the real one.
             (Value::Scalar(_), None) => self.value = Value::Map(vec![(String::new(), self.clone())]),
             (Value::List(items), None) if items.iter().all(|item| matches!(item.value, Value::Scalar(_))) => {
                 let short = if let [only] = &items[..] { only.clone() } else { self.clone() };

@@ -10,7 +10,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::output::{CurrentRows, Mention};
 use crate::store::atomic;
 
-/// For file names and type names.
+/// Makes a text safe to use as a file name or as one of brat's type names.
 fn plain(text: &str) -> String {
     text.chars().take(100).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }

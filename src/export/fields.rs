@@ -8,7 +8,7 @@ pub(super) fn on_one_line(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
 }
 
-/// Tells a document from another with its id.
+/// Returns a short hash of the document's source and id, to tell it from other documents with the same id.
 pub(super) fn suffix(DocumentRow { key, .. }: &DocumentRow) -> String {
     Fingerprint::of(&(key.source, key.id)).0[..12].to_owned()
 }

@@ -12,7 +12,8 @@ use crate::output::{DocumentRow, Mention, Sequence};
 /// The byte order mark tells Excel that it is UTF-8.
 pub(super) const CSV_HEADER: &str = "\u{feff}doc_id,version,source,start_char,end_char,mention,entity_type,score,concept_id,concept_name,link_score,evidence\n";
 
-/// The format has no `source`, so an id that is among the `ids` so far gets a hash of that.
+/// Writes one document as PubTator. The format has no `source`, so an id that was written before gets a suffix made
+/// from the source. `ids` holds the ids written so far.
 pub(super) fn pubtator(
     out: &mut dyn Write,
     document: &DocumentRow,
@@ -20,12 +21,12 @@ pub(super) fn pubtator(
     ids: &mut HashSet<String>,
 ) -> io::Result<()> {
     let mut id = document.key.id.replace(|c: char| c == '|' || c.is_whitespace(), "_");
-    // NLM's own files hold each PMID once, and too many to remember.
+    // Ids from NLM's numbered files are not remembered: each PMID occurs once, and there are too many.
     if Sequence::of(document.key.source).is_none() && !ids.insert(id.clone()) {
         id += &format!("-{}", super::fields::suffix(document));
     }
     let (text, sections) = (on_one_line(document.text()), document.sections());
-    // Readers put one space between title and abstract, so the cut must fall on one.
+    // Programs that read PubTator join title and abstract with one space. To keep offsets right, cut only at a space.
     let title_chars = sections.iter().map(|&(_, _, end)| end).find(|&end| end > 0).unwrap_or(0);
     let cut = text.char_indices().nth(title_chars).filter(|&(_, c)| c == ' ');
     let (title, rest) = cut.map_or((&*text, ""), |(at, _)| (&text[..at], &text[at + 1..]));

@@ -35,7 +35,7 @@ struct Layout<'a>(&'static str, WriteDocument<'a>, &'static str);
 
 type WriteDocument<'a> = &'a mut dyn FnMut(&mut dyn Write, &DocumentRow, &[Mention]) -> io::Result<()>;
 
-/// Any format but [`Format::Synonyms`], which the report makes.
+/// Exports the current documents in any format except [`Format::Synonyms`], which `report::synonyms` writes.
 pub(crate) fn documents(current: &CurrentRows, format: Format, to: Option<&Path>) -> Result<()> {
     let mut ids = HashSet::default();
     let Layout(start, document, end) = match format {

@@ -10,24 +10,27 @@ use super::{Digest, Manifest, Output, Sequence, ShardTable, rank};
 use crate::error::{Error, Result};
 use crate::stop;
 
-/// A record or a deletion. Sorted, each id's versions and each version's events are in order.
+/// A record or a deletion of one version of a document. Sorting groups events by id and then by version, with each
+/// version's events in the order in which they apply.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Event {
     id: u64,
     version: i32,
-    /// Twice its place among all files' keys, plus 1 for a deletion.
+    /// Twice its position among the keys of all files, plus 1 if it is a deletion.
     place: u32,
 }
 
-/// A PMID stands for itself, and any other id is hashed.
+/// Turns an id into a number, to save memory. A PMID is its own number, and any other id is hashed.
 pub(super) fn number(id: &str) -> u64 {
     const HASHED: u64 = 1 << 63;
     let plain = id.parse().ok().filter(|&number| number < HASHED && !id.starts_with(['0', '+']));
     plain.unwrap_or_else(|| FixedState::default().hash_one(id) | HASHED)
 }
 
-/// For each shard, and each row of its keys, whether that record is current. The years before
-/// `replacing_year` have none. A shard that is not PubMed's gets `None`: no other file affects it.
+/// Returns, for each row of each shard's keys, whether that record is current.
+///
+/// No record is current in a file of a year before `replacing_year`. A shard that is not PubMed XML gets `None`,
+/// because no other file affects it.
 fn current_rows(output: &Output, shards: &[Manifest], replacing_year: u8) -> Result<Vec<Option<Vec<bool>>>> {
     let rows = |shard: &Manifest| (shard.counts.documents + shard.counts.superseded + shard.counts.deletions) as usize;
     let is_replaced = |shard: &Manifest| Sequence::of(&shard.source).is_some_and(|place| place.year < replacing_year);
@@ -63,19 +66,20 @@ fn current_rows(output: &Output, shards: &[Manifest], replacing_year: u8) -> Res
     Ok(shards.iter().zip(starts).map(of_shard).collect())
 }
 
-/// A shard, and how it differs from what it should hold. The vectors have an item for each row of its keys.
+/// A shard, and how it differs from what it should hold.
 pub(crate) struct Audit {
     pub manifest: Manifest,
     /// `None` where it holds exactly its current records.
     pub difference: Option<Difference>,
 }
 
+/// For each row of a shard's keys, whether that record is current, and whether the shard holds its document.
 pub(crate) struct Difference {
     pub current: Vec<bool>,
     pub held: Vec<bool>,
 }
 
-/// `shards` must be all those whose keys can be read.
+/// Audits every shard. `shards` must include all whose keys can be read, because any of them may revise another.
 pub(crate) fn audit_all(output: &Output, shards: Vec<Manifest>, replacing_year: u8) -> Result<Vec<Audit>> {
     let current = current_rows(output, &shards, replacing_year)?;
     shards.into_par_iter().zip(current).map(|(manifest, current)| audit(output, manifest, current)).collect()
@@ -88,14 +92,14 @@ fn audit(output: &Output, manifest: Manifest, current: Option<Vec<bool>>) -> Res
     };
     let mut documents = KeySet::read(&output.shard(ShardTable::Documents, &manifest.shard()))?;
     let keys = keys::read(&output.shard(ShardTable::Keys, &manifest.shard()))?;
-    // Of the records with one key, a shard only ever holds the last.
+    // If a file has several records with the same key, its shard can only hold the last, so go backwards.
     let mut held: Vec<_> = keys.iter().rev().map(|key| !key.deleted && documents.remove(key.get())).collect();
     held.reverse();
     Ok(Audit { manifest, difference: Some(Difference { current, held }) })
 }
 
 impl Audit {
-    /// For each row of the keys, `test` of whether it is current and whether it is held. Empty if none differs.
+    /// Returns `test(is_current, is_held)` for each row of the keys, or an empty list if the shard has no difference.
     fn rows(&self, test: fn(bool, bool) -> bool) -> Vec<bool> {
         let pairs = self.difference.iter().flat_map(|rows| rows.current.iter().zip(&rows.held));
         pairs.map(|(&current, &held)| test(current, held)).collect()
@@ -109,7 +113,8 @@ impl Audit {
         Ok(keys.into_iter().zip(rows).filter_map(|(key, &is_wanted)| is_wanted.then_some(key)).collect())
     }
 
-    /// How many current records it lacks: they were superseded once, and are no longer.
+    /// Counts the current records that the shard lacks. They were dropped as superseded, and have become current again,
+    /// for example because the file that revised them was pruned.
     pub fn missing(&self) -> usize {
         self.rows(|current, held| current && !held).into_iter().filter(|&is_missing| is_missing).count()
     }
@@ -118,12 +123,12 @@ impl Audit {
         self.keys(output, &self.rows(|current, held| held && !current))
     }
 
-    /// Only for a shard that differs.
+    /// Returns the keys of the shard's current records. Call it only if there is a `difference`: otherwise it is empty.
     pub fn current(&self, output: &Output) -> Result<KeySet> {
         Ok(self.keys(output, &self.rows(|current, _| current))?.iter().collect())
     }
 
-    /// Stands for the documents that it holds and that are current.
+    /// Returns the digest of the visible documents: those that the shard holds and that are current.
     pub(super) fn visible_digest(&self) -> Digest {
         let differing = |_: &Difference| Digest::of(&self.rows(|current, held| current && held));
         self.difference.as_ref().map_or(self.manifest.holds, differing)

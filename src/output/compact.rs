@@ -6,7 +6,8 @@ use super::{Audit, Output, ShardTable};
 use crate::error::Result;
 use crate::stop;
 
-/// Returns how many documents it dropped. The fingerprints stay, so the shard does not become stale.
+/// Compacts one shard, and returns how many documents it dropped. The shard keeps its fingerprints, so it does not
+/// become stale.
 pub(crate) fn compact(output: &Output, audit: &mut Audit) -> Result<u64> {
     let superseded = audit.superseded(output)?;
     if superseded.is_empty() {

@@ -34,12 +34,12 @@ impl RecordKey {
     }
 }
 
-/// The ids of each source and version.
+/// A set of keys, nested by source and then by version.
 #[derive(Clone, Default)]
 pub(crate) struct KeySet(HashMap<String, HashMap<i32, HashSet<String>>>);
 
 impl KeySet {
-    /// Whether it is new.
+    /// Adds a key, and returns whether it was new.
     pub fn insert(&mut self, KeyRef { id, version, source }: KeyRef) -> bool {
         if !self.0.contains_key(source) {
             self.0.insert(source.to_owned(), HashMap::default());
@@ -51,7 +51,7 @@ impl KeySet {
         self.0.get(source).and_then(|versions| versions.get(&version)).is_some_and(|ids| ids.contains(id))
     }
 
-    /// Whether it was there.
+    /// Removes a key, and returns whether it was there.
     pub fn remove(&mut self, KeyRef { id, version, source }: KeyRef) -> bool {
         self.0.get_mut(source).and_then(|versions| versions.get_mut(&version)).is_some_and(|ids| ids.remove(id))
     }
@@ -71,7 +71,7 @@ impl<'a> FromIterator<&'a RecordKey> for KeySet {
     }
 }
 
-/// `doc_id`, `version` and `source`.
+/// Builds the columns `doc_id`, `version` and `source`.
 pub(crate) fn key_columns<'a>(keys: impl Iterator<Item = KeyRef<'a>>) -> Vec<ArrayRef> {
     let keys: Vec<_> = keys.collect();
     vec![

@@ -1,8 +1,8 @@
-//! What `changes/` has told readers so far. Each file there is the difference between the ledger
-//! and the shards, so a change that a killed run made is told by the next run, and only once.
+//! The ledger remembers which documents the log in `changes/` has reported so far.
 //!
-//! The ledger has a list of each shard's documents. Writing `state.json` commits new lists and a new
-//! file of changes together.
+//! It has a list of each shard's documents. Each new file in `changes/` is the difference between those lists and the
+//! shards. So a change that a killed run made is reported by the next run, and only once. Writing `state.json` commits
+//! the new lists and the new file of changes together.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -28,12 +28,12 @@ pub(crate) type Changes = BTreeMap<&'static str, u64>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
-    /// Stands for the shards and the replacing year that all this was worked out for.
+    /// The fingerprint of the shards and the replacing year that this state was worked out for.
     #[serde(rename = "settled")]
     applies_to: Option<Fingerprint>,
-    /// Documents that wait for compaction.
+    /// How many superseded documents are still in shards, waiting for compaction.
     pub superseded: u64,
-    /// By source, the current documents that could not be annotated again.
+    /// For each source, how many current documents its shard lacks because they could not be annotated again.
     pub missing: BTreeMap<String, usize>,
     /// The name of the last file of changes.
     last_run: String,
@@ -49,7 +49,7 @@ struct Entry {
 }
 
 impl Entry {
-    /// The same for a document in whichever shard.
+    /// Returns a number that identifies a document whichever shard holds it, so that a move between shards is noticed.
     fn identity(&self, key: &RecordKey) -> u64 {
         if self.is_pubmed { number(&key.id) } else { number(&format!("{}\n{}", key.source, key.id)) }
     }
@@ -88,7 +88,8 @@ impl Ledger {
         self.applies_to == now && table::fingerprint(&output.superseded(), "shards") == now
     }
 
-    /// Publishes the file of changes that was committed last, and removes all that the state does not name.
+    /// Moves the last committed file of changes into `changes/`, if it is still waiting. Then removes the lists that
+    /// the state no longer refers to, and any uncommitted file of changes.
     pub fn tidy(&self, output: &Output) -> Result<()> {
         let waiting = path(output, &format!("{}.changes", self.last_run));
         if waiting.exists() {
@@ -101,7 +102,8 @@ impl Ledger {
         names.difference(&wanted).filter(|name| is_ours(name)).try_for_each(|name| atomic::remove(&path(output, name)))
     }
 
-    /// Logs what differs in `audits` as the changes of `run`.
+    /// Compares the audited shards with the ledger, logs the difference as the changes of `run`, and saves the new
+    /// state.
     pub fn record(&mut self, output: &Output, audits: &[Audit], replacing_year: u8, run: &str) -> Result<Changes> {
         let entry = |audit: &Audit| {
             let Manifest { source, is_pubmed, fingerprints, .. } = audit.manifest.clone();
@@ -147,8 +149,10 @@ struct Log<'a> {
 }
 
 impl Log<'_> {
-    /// A document that leaves one shard and enters another was revised. So all shards are gone through
-    /// for those that move, and then again to write the rows. Only 8 bytes of each are kept in memory.
+    /// Writes a row for each document that differs between the old lists and the new ones.
+    ///
+    /// A document that leaves one shard and enters another was revised, not deleted and added. So a first pass collects
+    /// all that leave or enter a shard, at 8 bytes each, and a second pass writes the rows.
     fn compare(&mut self, old: &BTreeMap<String, Entry>, new: &BTreeMap<String, Entry>) -> Result<()> {
         let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
         let pairs: Vec<_> = names.iter().map(|&name| [old.get(name), new.get(name)]).filter(|[a, b]| a != b).collect();

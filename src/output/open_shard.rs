@@ -39,14 +39,14 @@ impl AnnotatedBatch {
     }
 }
 
-/// All that a file holds, beside the text.
+/// What reading an input has found, apart from the documents' text.
 #[derive(Default)]
 pub(crate) struct Contents {
     pub source: Arc<str>,
     pub records: Vec<RecordKey>,
     pub deletions: Vec<RecordKey>,
     pub skipped: BTreeMap<String, u64>,
-    /// The keys to annotate, where other files have a say. Otherwise it is all of them.
+    /// If set, only these keys are annotated, because other files supersede the rest. `None` means all of them.
     pub wanted: Option<KeySet>,
 }
 
@@ -55,7 +55,8 @@ impl Contents {
         self.wanted.as_ref().is_none_or(|wanted| wanted.contains(key.get()))
     }
 
-    /// For each record, whether it is the last one of its id's highest version that is wanted and not deleted.
+    /// Returns, for each record, whether the shard keeps it. Among an id's records that are wanted and not deleted, the
+    /// one with the highest version is kept, and of several such the last.
     fn kept(&self) -> Vec<bool> {
         let deleted: KeySet = self.deletions.iter().collect();
         let mut best: HashMap<_, (i32, usize)> = HashMap::default();

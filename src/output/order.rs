@@ -23,13 +23,13 @@ impl Sequence {
     }
 }
 
-/// Sorts by year and number, and then all other files by their paths.
+/// Returns the sort key for the order in which files apply: NLM's files by year and number, then all others by path.
 pub(crate) fn rank(source: &str) -> (bool, Option<Sequence>, &str) {
     let sequence = Sequence::of(source);
     (sequence.is_none(), sequence, source)
 }
 
-/// The files that are missing between two of one year.
+/// Names the gaps in each year's numbering, such as `pubmed25n0005 to pubmed25n0007`.
 pub(crate) fn gaps<'a>(sources: impl Iterator<Item = &'a str>) -> Vec<String> {
     let present = Vec::from_iter(sources.filter_map(Sequence::of).collect::<BTreeSet<_>>());
     let gap = |&[before, after]: &[Sequence; 2]| {
@@ -41,8 +41,11 @@ pub(crate) fn gaps<'a>(sources: impl Iterator<Item = &'a str>) -> Vec<String> {
     present.array_windows().filter_map(gap).collect()
 }
 
-/// The latest year whose baseline is among the sources from its first file to its last. The last is
-/// one of `baseline_ends`, or the one before the year's first file in a folder named `updatefiles`.
+/// Returns the latest year whose whole baseline is among the sources, or 0 if there is none. That baseline replaces all
+/// earlier years.
+///
+/// A baseline is whole if every file from number 1 to its last is there. Its last file is either one of
+/// `baseline_ends`, or the one before the year's first file in a folder named `updatefiles`.
 pub(crate) fn replacing_year<'a>(sources: impl Iterator<Item = &'a str> + Clone, baseline_ends: &[Sequence]) -> u8 {
     let present: BTreeSet<_> = sources.clone().filter_map(Sequence::of).collect();
     let updates = sources.filter(|source| source.rsplit('/').nth(1) == Some("updatefiles")).filter_map(Sequence::of);
@@ -53,8 +56,10 @@ pub(crate) fn replacing_year<'a>(sources: impl Iterator<Item = &'a str> + Clone,
     before_updates.chain(baseline_ends.iter().copied()).filter(is_whole).map(|last| last.year).max().unwrap_or(0)
 }
 
-/// A server may list a baseline while it is still being uploaded. PubMed only grows, so a listing
-/// that ends short of an earlier baseline of real size is not yet whole.
+/// Whether `end` can really be the last file of its year's baseline.
+///
+/// A server may list a baseline while it is still being uploaded. PubMed only grows, so a listing that is shorter than
+/// an earlier year's baseline is incomplete. Earlier baselines of under 100 files are not real ones, and are ignored.
 pub(crate) fn is_plausible_end<'a>(sources: impl Iterator<Item = &'a str>, end: Sequence) -> bool {
     let baselines = sources.filter(|source| source.rsplit('/').nth(1) == Some("baseline")).filter_map(Sequence::of);
     let earlier = baselines.filter(|file| file.year < end.year).map(|file| file.number).max().unwrap_or(0);

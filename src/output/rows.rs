@@ -30,25 +30,25 @@ pub struct Mention {
     pub start_char: usize,
     /// Where it ends, exclusive.
     pub end_char: usize,
-    /// Exactly that part of the text.
+    /// The text from `start_char` to `end_char`.
     pub mention: String,
     /// One of the pipeline's `entities`.
     pub entity_type: String,
-    /// From 0 to 1.
+    /// How sure the method is that this is a mention, from 0 to 1.
     pub score: f32,
-    /// `None` if no concept is close enough.
+    /// The id of the linked concept, or `None` if no concept is close enough.
     pub concept_id: Option<String>,
     /// The concept's preferred name.
     pub concept_name: Option<String>,
     /// 1 for an exact name. Otherwise the similarity to the concept's nearest name, or the share of the mention
     /// that a name within it covers, or 0 if the joint model chose the concept by context alone.
     pub link_score: Option<f32>,
-    /// `dictionary`, `model` or `abbreviation`.
+    /// What found the mention: `dictionary`, `model` or `abbreviation`.
     pub evidence: String,
 }
 
 impl<'a> DocumentRow<'a> {
-    /// Empty unless the text was asked for.
+    /// Returns the document's text, which is empty unless [`visit`] was called `with_text`.
     pub fn text(&self) -> &'a str {
         self.batch.column_by_name("text").map_or("", |texts| texts.as_string::<i32>().value(self.row))
     }
@@ -58,7 +58,7 @@ impl<'a> DocumentRow<'a> {
         years.is_valid(self.row).then(|| years.value(self.row))
     }
 
-    /// Each label with its start and end. Only if the text was asked for.
+    /// Returns each section's label, start and end. It panics unless [`visit`] was called `with_text`.
     pub fn sections(&self) -> Vec<(String, usize, usize)> {
         let list = self.batch["sections"].as_list::<i32>().value(self.row);
         let (items, labels) = (list.as_struct(), list.as_struct().column(0).as_string::<i32>());
@@ -100,7 +100,8 @@ fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
     })
 }
 
-/// Streams both tables, which are in the same order, until `visit` gives false. Without the text it is several times faster.
+/// Calls `visit` with each document of a shard and its mentions, until that returns false. It relies on both tables
+/// being in the same order. Without `with_text` it is several times faster.
 pub(crate) fn visit(
     output: &Output,
     shard: &str,

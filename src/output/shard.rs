@@ -16,12 +16,12 @@ use crate::store::{Fingerprint, atomic};
 
 const STAGED: &str = ".staged";
 
-/// Dropping it leaves the output folder as it was.
+/// Writes one shard. Dropping it without a commit leaves the output folder as it was.
 pub(crate) struct ShardWriter<'a> {
     output: &'a Output,
-    /// Its counts are for the caller to fill in.
+    /// The shard's manifest entry. The caller fills in its counts before the commit.
     pub manifest: Manifest,
-    /// A table that is never written to keeps its file.
+    /// A writer for each table that is being rewritten. A table without one keeps its present file.
     tables: [Option<TableWriter>; 3],
 }
 
@@ -32,7 +32,7 @@ impl<'a> ShardWriter<'a> {
         Ok(this)
     }
 
-    /// Starts the table's file anew, and returns the one so far.
+    /// Starts a new file for the table, and returns the previous writer if there was one.
     fn restart(&mut self, table: ShardTable) -> Result<Option<TableWriter>> {
         let Provenance { input, model, settings } = &self.manifest.fingerprints;
         let metadata = [("commit", &self.manifest.commit), ("input", input), ("model", model), ("settings", settings)];
@@ -45,8 +45,8 @@ impl<'a> ShardWriter<'a> {
         self.tables[table as usize].as_mut().expect("the table was asked for").write(columns)
     }
 
-    /// Copies the rows that `keeps` accepts from the shard's present file, and counts them. That file is checked
-    /// first, so that no damage gets a fresh checksum.
+    /// Copies the rows that `keeps` accepts from the shard's present file, and returns their number. That file's
+    /// checksum is verified first, so that damaged data never gets a fresh, valid checksum.
     pub fn copy_present(&mut self, table: ShardTable, keeps: impl FnMut(&RecordBatch, usize) -> bool) -> Result<u64> {
         self.manifest.verify_checksum(self.output, table)?;
         self.copy(table, &self.output.shard(table, &self.manifest.shard()), keeps)
@@ -73,7 +73,7 @@ impl<'a> ShardWriter<'a> {
         Ok(count)
     }
 
-    /// Takes back the rows written so far for which `kept` gives false.
+    /// Filters the rows written so far. `kept` has one item for each, and false drops the row.
     pub fn retain(&mut self, table: ShardTable, mut kept: impl Iterator<Item = bool>) -> Result<()> {
         let written = self.restart(table)?.expect("the table was asked for").finish()?;
         self.copy(table, written.temporary_path(), |_, _| kept.next() == Some(true)).map(drop)
@@ -106,7 +106,7 @@ fn staged(path: &Path) -> PathBuf {
     path.with_file_name(format!(".{}{STAGED}", path.file_stem().unwrap_or_default().display()))
 }
 
-/// The manifest entry is last.
+/// Returns a shard's files in the order in which they are renamed into place, which ends with the manifest entry.
 fn files(output: &Output, shard: &str) -> Vec<PathBuf> {
     ShardTable::ALL.iter().rev().map(|&table| output.shard(table, shard)).chain([output.manifest(shard)]).collect()
 }
@@ -131,7 +131,8 @@ pub(super) fn recover(output: &Output, is_ours: impl Fn(&str) -> bool) -> Result
 }
 
 impl Output {
-    /// The manifest entry goes last, so a removal that was cut short is still seen.
+    /// Deletes a shard's files. The manifest entry goes last, so that the next run notices a removal that was cut
+    /// short.
     pub fn remove_shard(&self, shard: &str) -> Result<()> {
         let mut files = files(self, shard);
         files[..ShardTable::ALL.len()].reverse();

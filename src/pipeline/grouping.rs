@@ -1,5 +1,5 @@
-//! Puts many small files into few shards. A file stays in the group that first took it, so a new
-//! file changes no shard but its own.
+//! Groups many small files into a few shards. A file stays in the group that it first joined, and new files form new
+//! groups, so adding a file never causes an existing group to be annotated again.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,13 +11,14 @@ use crate::output::{Manifest, Sequence};
 use crate::store::Fingerprint;
 
 const SMALL_BYTES: u64 = 1 << 20;
-/// Up to this many small files get a shard each.
+/// Small files are grouped only if the corpus has more than this many. Otherwise each gets its own shard.
 const FEW_FILES: usize = 16;
-/// A group is full at either of these.
+/// A group is full once it has `GROUP_FILES` files or `GROUP_BYTES` bytes.
 const GROUP_FILES: usize = 2000;
 const GROUP_BYTES: u64 = 32 << 20;
 
-/// `manifests` are all the entries in the output. A group whose files are all gone is left out.
+/// Divides the corpus into the inputs of shards. `manifests` must be all of the output's entries, since they record
+/// which group each file is in. A group whose files are all gone is left out.
 pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<ShardInput> {
     let columns = Arc::new(columns.clone());
     let unit = |source: &str, files| ShardInput { source: source.to_owned(), files, columns: columns.clone() };
@@ -33,7 +34,8 @@ pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Man
         if let Some(&owner) = owners.get(&file.source) {
             known.entry(owner).or_default().push(file);
         } else if are_many && is_small(&file) && file.can_join_group(&columns) {
-            // A group ends without regard to the next file. So parts of a run that start at different times cut alike.
+            // Whether a group is full never depends on the next file. So the parts of a split run form the same groups,
+            // even if they start at different times.
             if bytes >= GROUP_BYTES || new.last().is_some_and(|files| files.len() == GROUP_FILES) {
                 new.push(Vec::new());
                 bytes = 0;

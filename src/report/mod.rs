@@ -19,7 +19,7 @@ use crate::store::atomic;
 
 const LISTED_CONCEPTS: usize = 15;
 const LISTED_SYNONYMS: usize = 25;
-/// Years further back than this from the last are left off the chart: they are typing errors.
+/// The chart goes back at most this many years from the latest one. Earlier years are typing errors.
 const CHARTED_YEARS: i32 = 100;
 
 /// A row of bars.

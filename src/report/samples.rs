@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::output::{CurrentRows, DocumentRow, Mention};
 
 const SAMPLES: usize = 8;
-/// The best are chosen among the first so many documents of a few shards.
+/// Samples are chosen among this many documents at the start of each of a few shards.
 const LOOKED_AT: usize = 300;
 const SHOWN_CHARS: usize = 2500;
 
@@ -24,12 +24,13 @@ pub(super) struct Sample {
 #[derive(Serialize)]
 struct Piece {
     text: String,
-    /// Several, where types overlap.
+    /// The mentions that cover this piece. There are several where mentions of different types overlap.
     mentions: Vec<Mention>,
     is_title: bool,
 }
 
-/// From shards spread over the output, those with the most kinds of mention.
+/// Picks sample documents from shards spread over the output. It prefers those with the most combinations of entity
+/// type and evidence.
 pub(super) fn draw(current: &CurrentRows) -> Result<Vec<Sample>> {
     let shards: Vec<_> = current.shards.iter().step_by(current.shards.len().div_ceil(SAMPLES)).collect();
     let mut samples = Vec::new();

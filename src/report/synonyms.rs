@@ -19,7 +19,7 @@ pub(super) struct Synonym<'a> {
     similarity: f32,
 }
 
-/// Commonest first.
+/// Returns the names of one type that the network found and the dictionary lacks, commonest first.
 pub(super) fn of_type<'a>(
     tally: &'a Tally,
     type_name: &str,
@@ -36,7 +36,8 @@ pub(super) fn of_type<'a>(
     })
 }
 
-/// A TSV that is itself a dictionary. A name that is not `link_threshold` near a concept gets a new id.
+/// Writes the new names as a TSV that can be used as a dictionary. A name gets the id of its nearest concept if their
+/// similarity reaches `link_threshold`, and otherwise a new id.
 pub(crate) fn write(out: &mut dyn Write, tally: &Tally, lexicon: &Lexicon, link_threshold: f32) -> io::Result<()> {
     writeln!(out, "\u{feff}id\tname\tentity_type\tcount\tnearest_id\tnearest_name\tsimilarity")?;
     for type_name in tally.types.keys() {

@@ -26,15 +26,15 @@ pub(super) struct TypeTally {
     pub by_evidence: BTreeMap<String, u64>,
     pub linked: u64,
     pub by_year: BTreeMap<i32, u64>,
-    /// Of the network's mentions.
+    /// A histogram of the scores of the mentions that the network found.
     pub by_score: [u64; SCORE_BINS],
-    /// By id: the name and the count.
+    /// Maps each concept's id to its name and its number of mentions.
     pub concepts: HashMap<String, (String, u64)>,
-    /// The network's mentions in lower case: one way to write each, and the count.
+    /// Maps each text that the network found, in lower case, to one way that it was written and to its count.
     pub spellings: HashMap<String, (String, u64)>,
 }
 
-/// Commonest first.
+/// Returns each key with its text and count, commonest first.
 pub(super) fn ranked(counts: &HashMap<String, (String, u64)>) -> Vec<(&str, &str, u64)> {
     let mut rows: Vec<_> = counts.iter().map(|(key, (text, count))| (key.as_str(), text.as_str(), *count)).collect();
     rows.sort_unstable_by_key(|&(key, _, count)| (Reverse(count), key));
@@ -44,7 +44,7 @@ pub(super) fn ranked(counts: &HashMap<String, (String, u64)>) -> Vec<(&str, &str
 fn add(counts: &mut HashMap<String, (String, u64)>, key: &str, text: &str, count: u64) {
     match counts.get_mut(key) {
         Some(entry) => {
-            // Small letters sort last, so a capital stays only if every use has it.
+            // Keep the spelling that sorts last. Lower case sorts after capitals, so `Gout` gives way to `gout`.
             if *text > *entry.0 {
                 text.clone_into(&mut entry.0);
             }

@@ -1,4 +1,4 @@
-//! Named arrays of numbers in one safetensors file. They are used where they lie, with no decoding.
+//! Named arrays of numbers in one safetensors file. They are used straight from the file's bytes, with no decoding.
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -45,7 +45,8 @@ impl ArrayWriter {
         self.0.push((name.to_owned(), T::TYPE, array.len(), array.inner().clone()));
     }
 
-    /// The crate's own writers either copy everything first, or make a file that only its owner can read.
+    /// Writes the file. The `safetensors` crate's writers are not used, because they either copy everything first, or
+    /// make a file that only its owner can read.
     pub fn save(mut self, path: &Path) -> Result<()> {
         // With the widest elements first, every array is aligned.
         self.0.sort_by_key(|(_, dtype, ..)| Reverse(dtype.bitsize()));
@@ -64,13 +65,13 @@ impl ArrayWriter {
     }
 }
 
-/// A smaller file is read about as quickly as it is mapped.
+/// Files are mapped only from this size on. A smaller one is read about as quickly as it is mapped.
 const LEAST_MAPPED_BYTES: u64 = 64 << 20;
 
 /// How a file's bytes get into memory.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Loading {
-    /// A private copy, which nothing that happens to the file can harm. This is for long work.
+    /// The file is read into memory, so that later changes to it can do no harm. This suits long runs.
     Copy,
     /// A large file is memory-mapped, so that it opens sooner and processes share it.
     MapIfLarge,
@@ -105,7 +106,7 @@ impl ArrayFile {
         Ok(Self { path: path.to_owned(), metadata, data: whole.slice(size_of::<u64>() + header), whole })
     }
 
-    /// Of the very bytes that the arrays lie in.
+    /// Hashes the loaded bytes that the arrays point into, without reading the file again.
     pub fn checksum(&self) -> Fingerprint {
         Fingerprint::of_bytes(&self.whole)
     }
@@ -129,7 +130,7 @@ impl ArrayFile {
 /// Byte strings laid end to end.
 pub(crate) struct Strings {
     bytes: Array<u8>,
-    /// Where each starts, and where the last ends.
+    /// The offset of each string in `bytes`, followed by the end of the last one.
     starts: Array<u64>,
 }
 

@@ -22,7 +22,7 @@ fn open_files() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Removes the files that this process is still writing, and ends it.
+/// Removes the temporary files that this process is still writing, and exits at once.
 pub(crate) fn abandon_and_exit(status: i32) -> ! {
     let paths = open_files();
     paths.iter().for_each(|path| drop(fs::remove_file(path)));
@@ -112,7 +112,7 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&fs::read(path).at(path)?).at(path)
 }
 
-/// When it returns, the new name survives a power cut.
+/// Renames a file and syncs its folder, so that the new name survives a power cut.
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
     faults::step().and_then(|()| fs::rename(from, to)).at(to)?;
     let folder = parent(to);
@@ -165,7 +165,8 @@ pub(crate) fn is_empty_folder(path: &Path) -> bool {
     fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
 }
 
-/// Removes the temporary files that a killed run left in `folder`, for the targets whose stems are accepted.
+/// Removes the temporary files that a killed run left in `folder`. A file is removed only if `accepts` returns true for
+/// its target's name up to the first full stop.
 pub(crate) fn remove_leftovers(folder: &Path, accepts: impl Fn(&str) -> bool) -> Result<()> {
     let is_leftover = |name: &&String| {
         let parts = name.strip_prefix('.').and_then(|name| name.strip_suffix(SUFFIX)?.rsplit_once('.'));

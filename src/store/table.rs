@@ -34,7 +34,8 @@ impl TableWriter {
         Self::in_format(versions::FORMAT, path, schema, fingerprints)
     }
 
-    /// For a table that keeps the format of an older release's folder.
+    /// Like [`Self::create`], but marks the table with the given format version. An output folder from an older release
+    /// keeps its format.
     pub fn in_format(
         format: u32,
         path: &Path,
@@ -64,7 +65,7 @@ impl TableWriter {
         Ok(())
     }
 
-    /// The whole file, not yet under its final name.
+    /// Completes the file but leaves it under its temporary name, for the caller to commit.
     pub fn finish(self) -> Result<PendingFile> {
         self.writer.into_inner().at(&self.path)
     }
@@ -74,7 +75,7 @@ impl TableWriter {
     }
 }
 
-/// A table whose columns are never null.
+/// Builds a schema in which no column may be null.
 pub(crate) fn schema<const N: usize>(columns: [(&str, DataType); N]) -> SchemaRef {
     Arc::new(Schema::new(columns.map(|(name, data_type)| Field::new(name, data_type, false)).to_vec()))
 }
@@ -104,7 +105,7 @@ pub(crate) fn read(path: &Path, schema: &SchemaRef) -> Result<impl Iterator<Item
     batches(builder, path)
 }
 
-/// Streams those of the columns that the table has.
+/// Streams only the named columns. Names that the table lacks are ignored.
 pub(crate) fn read_columns(path: &Path, names: &[&str]) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
     let builder = open(path)?;
     let positions = names.iter().filter_map(|name| builder.schema().index_of(name).ok());
@@ -132,7 +133,7 @@ impl Footer {
     }
 }
 
-/// A missing or damaged file has none.
+/// Reads a table's row count and metadata. Returns `None` if the file is missing or damaged.
 pub(crate) fn footer(path: &Path) -> Option<Footer> {
     let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok()?;
     let pairs = footer.file_metadata().key_value_metadata()?.iter();

@@ -23,7 +23,7 @@ pub(super) fn score<'a>(sentences: impl IntoIterator<Item = Sentence<'a>>) -> Sc
 #[cfg(test)]
 mod tests {
     #[test]
-    fn silence_is_correct_and_one_prediction_finds_all_its_repeats() {
+    fn predicting_nothing_counts_as_correct_and_one_prediction_finds_all_its_repeats() {
         let score = super::score([[vec!["a", "a", "b"], vec!["a", "x"]], [vec!["c"], vec![]]]);
         assert_eq!((score.precision, score.recall, score.f1), (66.7, 50.0, 57.1));
     }

@@ -6,8 +6,8 @@ use crate::dictionary::{self, DictionarySource, EntitySettings};
 
 fn nearest(rows: &[(&str, &str, &str)], text: &str) -> Vec<(String, f32)> {
     let dictionary = Dictionary::of(rows);
-    let links = TrigramIndex::new(&dictionary, 0).nearest(text, 2);
-    links.iter().map(|link| (dictionary.concept(link.concept).id().to_owned(), link.similarity)).collect()
+    let neighbours = TrigramIndex::new(&dictionary, 0).nearest(text, 2);
+    neighbours.iter().map(|near| (dictionary.concept(near.concept).id().to_owned(), near.similarity)).collect()
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn real_data_searches_find_what_scoring_every_name_finds() {
     let path = data.join("dictionaries/disease-2012.tsv.gz");
     let source: DictionarySource = serde_json::from_value(serde_json::json!({ "path": path })).unwrap();
     let entity = EntitySettings { dictionary: vec![source], ..EntitySettings::default() };
-    let linker = TrigramIndex::new(&dictionary::read(&[("t".to_owned(), entity)].into()).unwrap(), 0);
+    let index = TrigramIndex::new(&dictionary::read(&[("t".to_owned(), entity)].into()).unwrap(), 0);
     let mut texts = std::collections::BTreeSet::new();
     for gold in read_labelled(&data.join("gold/ncbi/dev.pubtator.gz")).unwrap() {
         let mut counter = crate::text::CharCounter::new(&gold.document.text);
@@ -42,12 +42,12 @@ fn real_data_searches_find_what_scoring_every_name_finds() {
     // For each text that has a name within the default threshold: whether the search finds one as near.
     const LEAST: f32 = 0.85;
     let is_found = |text: &String| {
-        let (terms, length) = linker.terms(text);
+        let (terms, length) = index.terms(text);
         // A name of half or twice the length cannot be that near.
-        let is_possible = |&name: &u32| (0.5..2.0).contains(&(linker.lengths[name as usize] / length));
-        let all = (0..linker.names.len() as u32).filter(is_possible).collect();
-        let exact = linker.rank(&terms, length, all, 1).pop().filter(|link| link.similarity >= LEAST)?;
-        Some(linker.best_above(text, LEAST).is_some_and(|link| link.similarity == exact.similarity))
+        let is_possible = |&name: &u32| (0.5..2.0).contains(&(index.lengths[name as usize] / length));
+        let all = (0..index.names.len() as u32).filter(is_possible).collect();
+        let exact = index.rank(&terms, length, all, 1).pop().filter(|near| near.similarity >= LEAST)?;
+        Some(index.best_above(text, LEAST).is_some_and(|near| near.similarity == exact.similarity))
     };
     let outcomes: Vec<_> = texts.par_iter().filter_map(is_found).collect();
     let found = outcomes.iter().filter(|&&is_found| is_found).count();

@@ -21,14 +21,14 @@ const GROUP_BYTES: u64 = 32 << 20;
 /// which group each file is in. A group whose files are all gone is left out.
 pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<ShardInput> {
     let columns = Arc::new(columns.clone());
-    let unit = |source: &str, files| ShardInput { source: source.to_owned(), files, columns: columns.clone() };
+    let input = |source: &str, files| ShardInput { source: source.to_owned(), files, columns: columns.clone() };
     let is_small = |file: &CorpusFile| Sequence::of(&file.source).is_none() && file.bytes() < SMALL_BYTES;
     let are_many = corpus.iter().filter(|file| is_small(file)).nth(FEW_FILES).is_some();
     let owners: HashMap<_, _> = manifests
         .iter()
         .flat_map(|shard| shard.members.iter().chain([&shard.source]).map(|source| (source, shard.source.as_str())))
         .collect();
-    let (mut units, mut known) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let (mut inputs, mut known) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     let (mut new, mut bytes) = (Vec::<Vec<CorpusFile>>::new(), GROUP_BYTES);
     for file in corpus {
         if let Some(&owner) = owners.get(&file.source) {
@@ -43,14 +43,14 @@ pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Man
             bytes += file.bytes();
             new.last_mut().expect("a group is open").push(file);
         } else {
-            units.push(unit(&file.source.clone(), vec![file]));
+            inputs.push(input(&file.source.clone(), vec![file]));
         }
     }
-    units.extend(known.into_iter().map(|(source, files)| unit(source, files)));
-    units.extend(new.into_iter().map(|files| {
+    inputs.extend(known.into_iter().map(|(source, files)| input(source, files)));
+    inputs.extend(new.into_iter().map(|files| {
         let sources: Vec<_> = files.iter().map(|file| &file.source).collect();
         let folder = sources[0].split('/').next().unwrap_or_default();
-        unit(&format!("{folder}/group-{}", &Fingerprint::of(&sources).0[..12]), files)
+        input(&format!("{folder}/group-{}", &Fingerprint::of(&sources).0[..12]), files)
     }));
-    units
+    inputs
 }

@@ -29,10 +29,10 @@ pub(super) fn of_type<'a>(
     let spellings = tally.types.get(type_name).map(|tally| ranked(&tally.spellings)).unwrap_or_default();
     spellings.into_iter().filter_map(move |(_, name, count)| {
         let entity_type = entity_type.filter(|&entity_type| lexicon.matcher.lookup(name, entity_type).is_none())?;
-        let link = lexicon.trigrams[entity_type].best(name);
-        let concept = link.map(|link| lexicon.dictionary.concept(link.concept));
+        let near = lexicon.trigrams[entity_type].best(name);
+        let concept = near.map(|near| lexicon.dictionary.concept(near.concept));
         let (concept_id, concept_name) = concept.map_or(("", ""), |concept| (concept.id(), concept.preferred_name()));
-        Some(Synonym { name, count, concept_id, concept_name, similarity: link.map_or(0.0, |link| link.similarity) })
+        Some(Synonym { name, count, concept_id, concept_name, similarity: near.map_or(0.0, |near| near.similarity) })
     })
 }
 

@@ -125,7 +125,7 @@ mod tests {
     }
 
     #[test]
-    fn spellings_of_one_name_share_a_key() {
+    fn spellings_of_one_name_have_the_same_hash() {
         for (a, b) in [
             ("β-Thalassaemias", "beta thalassemia"),
             ("Crohn’s disease", "CROHN DISEASE"),
@@ -143,7 +143,7 @@ mod tests {
     }
 
     #[test]
-    fn different_names_do_not() {
+    fn different_names_have_different_hashes() {
         for (a, b) in
             [("type 1 2", "type 12"), ("S. ales", "sales"), ("heart. Failure", "heart failure"), ("four", "for")]
         {

@@ -132,14 +132,14 @@ impl Names {
             .by_type
             .iter_mut()
             .enumerate()
-            .flat_map(|(kind, all)| all.iter_mut().map(move |names| (kind, names)))
+            .flat_map(|(entity_type, all)| all.iter_mut().map(move |names| (entity_type, names)))
             .collect();
         concepts.retain(|(_, names)| names.len() > 1);
         concepts.shuffle(rng);
         concepts
             .into_iter()
             .take(count)
-            .map(|(kind, names)| (kind, names.remove(rng.random_range(1..names.len()))))
+            .map(|(entity_type, names)| (entity_type, names.remove(rng.random_range(1..names.len()))))
             .collect()
     }
 

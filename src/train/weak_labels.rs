@@ -168,7 +168,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_free_plausible_span_is_spared_from_being_a_negative() {
+    fn a_plausible_span_is_unknown_unless_it_is_an_acronym_or_touches_a_match() {
         let matches = [("gout", 0, 1.0), ("urate", 1, 1.0)];
         let guesses =
             [("severe gout", 0, 0.9), ("urate", 0, 0.9), ("MRI", 0, 0.9), ("tophi", 0, 0.3), ("scan", 0, 0.1)];

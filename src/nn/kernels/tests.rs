@@ -80,7 +80,7 @@ fn bags_equal_a_product_with_their_weights() {
 }
 
 #[test]
-fn a_coarse_product_is_the_exact_one_to_half_precision() {
+fn a_bfloat16_product_is_close_to_the_exact_one() {
     let exact = |[x, weight, bias]: [Tensor<2>; 3]| x.matmul(weight) + bias;
     let rounded = |inputs: [Tensor<2>; 3]| super::bfloat16_linear(&inputs[0], &inputs[1], &inputs[2]);
     // Each result is a sum of up to 192 products of about 4.5, each off by up to 1 part in 128.

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::stop;
 use crate::store::FileHashes;
 
-/// Returns how many documents it dropped. The fingerprints stay, so the shard does not become stale.
+/// Compacts one shard, and returns how many documents it dropped. The shard keeps its fingerprints, so it does not
+/// become stale.
 pub(crate) fn compact(output: &Output, hashes: &FileHashes, audit: &mut Audit) -> Result<u64> {
     let superseded = audit.superseded(output)?;
     if superseded.is_empty() {

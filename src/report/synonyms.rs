@@ -19,7 +19,7 @@ pub(super) struct Synonym<'a> {
     similarity: f32,
 }
 
-/// Commonest first.
+/// Returns the names of one type that the network found and the dictionary lacks, commonest first.
 pub(super) fn of_type<'a>(
     tally: &'a Tally,
     type_name: &str,
@@ -29,14 +29,15 @@ pub(super) fn of_type<'a>(
     let spellings = tally.types.get(type_name).map(|tally| ranked(&tally.spellings)).unwrap_or_default();
     spellings.into_iter().filter_map(move |(_, name, count)| {
         let entity_type = entity_type.filter(|&entity_type| lexicon.matcher.lookup(name, entity_type).is_none())?;
-        let link = lexicon.trigrams[entity_type].best(name);
-        let concept = link.map(|link| lexicon.dictionary.concept(link.concept));
+        let near = lexicon.trigrams[entity_type].best(name);
+        let concept = near.map(|near| lexicon.dictionary.concept(near.concept));
         let (concept_id, concept_name) = concept.map_or(("", ""), |concept| (concept.id(), concept.preferred_name()));
-        Some(Synonym { name, count, concept_id, concept_name, similarity: link.map_or(0.0, |link| link.similarity) })
+        Some(Synonym { name, count, concept_id, concept_name, similarity: near.map_or(0.0, |near| near.similarity) })
     })
 }
 
-/// A TSV that is itself a dictionary. A name that is not `link_threshold` near a concept gets a new id.
+/// Writes the new names as a TSV that can be used as a dictionary. A name gets the id of its nearest concept if their
+/// similarity reaches `link_threshold`, and otherwise a new id.
 pub(crate) fn write(out: &mut dyn Write, tally: &Tally, lexicon: &Lexicon, link_threshold: f32) -> io::Result<()> {
     writeln!(out, "\u{feff}id\tname\tentity_type\tcount\tnearest_id\tnearest_name\tsimilarity")?;
     for type_name in tally.types.keys() {

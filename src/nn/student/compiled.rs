@@ -34,9 +34,9 @@ pub(crate) struct Student {
     tokenizer: Arc<Tokenizer>,
     devices: Devices,
     device_scorer: Option<DeviceScorer>,
-    /// Copies of `layers` and `parts`. Vector loads that straddle cache lines would halve the speed.
+    /// Aligned copies of the tables `layers` and `parts`. Vector loads that straddle cache lines would halve the speed.
     weights: Aligned,
-    /// One for each thread that has used the model at once.
+    /// Spare scratch memory. A thread takes one workspace while it scores, and then puts it back.
     workspaces: Mutex<Vec<Workspace>>,
 }
 
@@ -51,7 +51,7 @@ impl Aligned {
         &self.0[self.0.as_ptr().align_offset(64)..]
     }
 
-    /// The numbers are whatever was there before.
+    /// Returns an aligned slice of `length` numbers. It is not cleared, so it may hold old values.
     fn take(&mut self, length: usize) -> &mut [f32] {
         self.0.resize(self.0.len().max(length + Self::SLACK), 0.0);
         let start = self.0.as_ptr().align_offset(64);
@@ -179,21 +179,21 @@ impl WithSimd for Pass<'_> {
         let mut found = Vec::new();
         for (spans, words) in self.passage.blocks(BLOCK) {
             self.read(simd, words.clone());
-            self.judge(simd, spans, words.start, &mut found);
+            self.score_spans(simd, spans, words.start, &mut found);
         }
         found
     }
 }
 
 impl Pass<'_> {
-    /// Leaves the three parts of each word in `products`.
+    /// Runs the convolutions over a block of words, and leaves each word's three [`PARTS`] in `products`.
     #[inline(always)]
     fn read<S: Simd>(&mut self, simd: S, block: Range<usize>) {
         let (student, Workspace { cached, vectors, states, products }) = (self.student, &mut *self.space);
         let (count, padded) = (block.len(), block.len().next_multiple_of(ROWS));
         cached.resize(CACHED_WORDS, 0);
         let vectors = vectors.take(CACHED_WORDS * WIDTH).as_chunks_mut::<WIDTH>().0;
-        // A row of zeros stands on either side.
+        // The convolutions need a row of zeros before the first word and after the last.
         let states = states.take((padded + 2) * WIDTH);
         states[..WIDTH].fill(0.0);
         states[(count + 1) * WIDTH..].fill(0.0);
@@ -222,6 +222,8 @@ impl Pass<'_> {
         dense::multiply(simd, &states[WIDTH..], &parts[..student.tables.parts.len()], products, PARTS * WIDTH);
     }
 
+    /// Scores a block's spans from the parts that [`Self::read`] left, and adds those that reach the threshold to
+    /// `found`. `offset` is the position of the block's first word.
     #[inline(always)]
     fn judge<S: Simd>(&self, simd: S, spans: Range<usize>, offset: usize, found: &mut Vec<(usize, usize, f32)>) {
         let (tables, parts) = (&self.student.tables, rows(self.space.products.get()).as_chunks::<PARTS>().0);

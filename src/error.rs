@@ -19,6 +19,9 @@ pub(crate) enum Error {
     /// A folder or a model has a format or a version that this program does not know.
     #[error("{}: it was written by a newer release ({found}), and needs a newer syngen-pipeline", path.display())]
     Newer { path: PathBuf, found: String },
+    /// A server stayed busy or out of reach, as opposed to lacking the file.
+    #[error("cannot fetch {url}: {cause}, after six tries")]
+    Unreachable { url: String, cause: String },
     #[error("another run holds the lock on {}", .0.display())]
     Locked(PathBuf),
     #[error("stopped by signal {0}; the next run goes on from here")]

@@ -46,6 +46,11 @@ pub fn main() -> ExitCode {
         Error::Usage(_) => 2,
         Error::Locked(_) => 75,
         Error::Stopped(signal) => 128 + signal as u8,
-        Error::File { .. } | Error::DamagedTable { .. } | Error::Newer { .. } | Error::Failed(_) | Error::Panic(_) => 1,
+        Error::File { .. }
+        | Error::DamagedTable { .. }
+        | Error::Newer { .. }
+        | Error::Unreachable { .. }
+        | Error::Failed(_)
+        | Error::Panic(_) => 1,
     })
 }

@@ -87,7 +87,7 @@ pub(crate) fn update(settings: &DownloadSettings, downloads: &Path, refresh: boo
         for name in std::iter::from_fn(next) {
             let result = fetch(&agent, &format!("{base}/{name}"), &folder.join(name));
             let (_, outcome, in_a_row) = &mut *state();
-            *in_a_row = if result.as_ref().is_err_and(transfer::gave_up) { *in_a_row + 1 } else { 0 };
+            *in_a_row = if matches!(result, Err(Error::Unreachable { .. })) { *in_a_row + 1 } else { 0 };
             match result {
                 Ok(was_fetched) => outcome.fetched += usize::from(was_fetched),
                 Err(error) => outcome.failures.push((name.clone(), error)),

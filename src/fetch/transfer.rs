@@ -15,7 +15,6 @@ use crate::{progress, stop};
 
 /// A download is given up after this many tries in a row that bring no new bytes.
 const ATTEMPTS: u32 = 6;
-const GAVE_UP: &str = "after six tries";
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 /// A transfer that takes longer is resumed on a new connection, so a stalled one cannot hang a run.
@@ -53,11 +52,6 @@ pub(super) fn failed(url: &str, cause: impl std::fmt::Display) -> Error {
     Error::Failed(format!("cannot fetch {}: {cause}", shown(url)))
 }
 
-/// Whether the server was busy or out of reach, as opposed to the file being missing or wrong.
-pub(super) fn gave_up(error: &Error) -> bool {
-    matches!(error, Error::Failed(message) if message.ends_with(GAVE_UP))
-}
-
 fn with_backoff<T>(url: &str, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
     let mut failures = 0;
     loop {
@@ -69,7 +63,7 @@ fn with_backoff<T>(url: &str, mut attempt: impl FnMut() -> Result<T, Failure>) -
                 FIRST_PAUSE
             }
             Err(Failure::Passing(cause, _)) if failures + 1 == ATTEMPTS => {
-                return Err(failed(url, format_args!("{cause}, {GAVE_UP}")));
+                return Err(Error::Unreachable { url: shown(url), cause });
             }
             Err(Failure::Passing(cause, asked)) => {
                 let pause = asked.unwrap_or(FIRST_PAUSE * (1 << failures)).min(LONGEST_PAUSE);

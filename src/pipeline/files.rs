@@ -74,27 +74,27 @@ impl Files {
         let (mut files, mut orphans) = (Self::default(), output.shard_names());
         let entries: Vec<_> = orphans.iter().filter_map(|shard| Manifest::load(output, shard)).collect();
         let members: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.source, &entry.members)).collect();
-        for unit in grouping::units(corpus, &context.pipeline.corpus.columns, &entries) {
-            let shard = shard_name(&unit.source);
+        for input in grouping::shard_inputs(corpus, &context.pipeline.corpus.columns, &entries) {
+            let shard = shard_name(&input.source);
             if !is_ours(&shard) {
                 continue;
             }
-            let (has_entry, present) = (orphans.remove(&shard), BTreeSet::from_iter(unit.members()));
+            let (has_entry, present) = (orphans.remove(&shard), BTreeSet::from_iter(input.members()));
             let gone =
-                members.get(&unit.source).into_iter().copied().flatten().filter(|&source| !present.contains(source));
+                members.get(&input.source).into_iter().copied().flatten().filter(|&source| !present.contains(source));
             files.without_input.extend(gone.clone().map(|source| (None, source.clone())));
-            let reason = match intact.get(unit.source.as_str()) {
+            let reason = match intact.get(input.source.as_str()) {
                 _ if gone.count() > 0 && !prunes => None,
                 None if has_entry => Some(Reason::Damaged),
                 None => Some(Reason::New),
-                Some(shard) => staleness(context, &unit, shard, [model, settings]),
+                Some(shard) => staleness(context, &input, shard, [model, settings]),
             };
             match reason {
                 None => files.up_to_date += 1,
-                Some(reason) if reason != Reason::Damaged && shards.is_replaced(&unit.source) => files.replaced += 1,
-                Some(reason) => files.work.push(Work { file: unit.clone(), reason, wanted: None }),
+                Some(reason) if reason != Reason::Damaged && shards.is_replaced(&input.source) => files.replaced += 1,
+                Some(reason) => files.work.push(Work { file: input.clone(), reason, wanted: None }),
             }
-            files.corpus.insert(unit.source.clone(), unit);
+            files.corpus.insert(input.source.clone(), input);
         }
         files.work.sort_by(|a, b| (a.reason, rank(&a.file.source)).cmp(&(b.reason, rank(&b.file.source))));
         let with_source =

@@ -19,7 +19,7 @@ const GROUP_BYTES: u64 = 32 << 20;
 
 /// Divides the corpus into the inputs of shards. `manifests` must be all of the output's entries, since they record
 /// which group each file is in. A group whose files are all gone is left out.
-pub(super) fn units(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<ShardInput> {
+pub(super) fn shard_inputs(corpus: Vec<CorpusFile>, columns: &Columns, manifests: &[Manifest]) -> Vec<ShardInput> {
     let columns = Arc::new(columns.clone());
     let input = |source: &str, files| ShardInput { source: source.to_owned(), files, columns: columns.clone() };
     let is_small = |file: &CorpusFile| Sequence::of(&file.source).is_none() && file.bytes() < SMALL_BYTES;

@@ -53,6 +53,7 @@ impl Plan {
         let (recipe, model, concepts) = match &pipeline.model.from {
             Some(folder) => {
                 let model = ModelFolder::open(folder)?;
+                model.check_sizes()?;
                 let concepts = table::fingerprint(&model.concepts(), DICTIONARY).unwrap_or_else(|| model.card.recipe());
                 (None, Some(model), concepts)
             }

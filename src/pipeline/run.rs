@@ -110,8 +110,9 @@ impl Context<'_> {
         if plan.stale.contains_key(&Stage::Train) {
             plan = make_plan()?;
         }
-        if let Some(model) = plan.model.as_ref().filter(|_| until >= Stage::Train && plan.recipe.is_some()) {
-            model.repair()?;
+        if let Some(model) = plan.model.as_ref().filter(|_| until >= Stage::Train) {
+            // Nothing is ever written to a borrowed model's folder.
+            if plan.recipe.is_some() { model.repair() } else { model.verify_essentials() }?;
         }
         match plan.stale.get(&Stage::Train).filter(|_| until >= Stage::Train) {
             Some(reason) => Err(Error::Failed(format!("an input changed during training ({reason}): run again"))),

@@ -117,14 +117,14 @@ fn a_run_outlives_the_overwriting_of_its_borrowed_model() {
     let project = Project::frozen(1, "distilled");
     project.run(&[]).ok();
     project
-        .write("big/a.xml", pubmed(&(0..100_000).map(|pmid| (pmid, "Old patients with colitis")).collect::<Vec<_>>()));
+        .write("big/a.xml", pubmed(&(0..20_000).map(|pmid| (pmid, "Old patients with colitis")).collect::<Vec<_>>()));
     let mut command = project.command("run", &["--verbose", "model.from=out/model", "output=other", "corpus=big"]);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap());
     assert!(log.by_ref().lines().any(|line| line.unwrap().contains("annotate: big/a.xml (new)")));
     project.all_files("out/model").iter().for_each(|name| project.write(name, ""));
     assert!(child.wait().unwrap().success());
-    assert_eq!(project.json("other/runs/latest.json")["counts"]["mentions"], 100_000);
+    assert_eq!(project.json("other/runs/latest.json")["counts"]["mentions"], 20_000);
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn an_upgrade_whose_training_fails_leaves_a_folder_that_goes_on_as_before() {
     let project = Project::frozen(1, "syngen");
     let before = project.snapshot(&["out/mentions", "out/model/weights.safetensors"]);
     project
-        .run(&["--upgrade", "train.syngen.learning_rate=1", "train.negatives.filter.distance=1000"])
+        .run(&["--upgrade", "train.negatives={boundary_share: 0, filter: {distance: 1000}}"])
         .expect(1, "no negatives");
     project.run(&[]).expect(0, "train: up to date").expect(0, "annotate: up to date");
     assert_eq!(project.snapshot(&["out/mentions", "out/model/weights.safetensors"]), before);

@@ -93,7 +93,7 @@ def of_method(project, method):
 def of_every_key(project):
     files = {
         "pipeline.yaml": (TARGET / "every_key.yaml").read_text("utf-8"),
-        "notes.csv": f"Nr,Heading,Body,When\n1,Asthma and gout,{TEXT},2020\n",
+        "corpus/notes.csv": f"Nr,Heading,Body,When\n1,Asthma and gout,{TEXT},2020\n",
         "mesh.xml": MESH,
         "terms.obo": 'format-version: 1.2\n\n[Term]\nid: X:1\nname: colitis\nsynonym: "sore gut" BROAD []\n',
         "genes.tsv": "#tax_id\tGeneID\tSymbol\tSynonyms\tdescription\n9606\t1\tAB1\t-\tab one\n",

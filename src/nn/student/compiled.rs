@@ -225,7 +225,7 @@ impl Pass<'_> {
     /// Scores a block's spans from the parts that [`Self::read`] left, and adds those that reach the threshold to
     /// `found`. `offset` is the position of the block's first word.
     #[inline(always)]
-    fn judge<S: Simd>(&self, simd: S, spans: Range<usize>, offset: usize, found: &mut Vec<(usize, usize, f32)>) {
+    fn score_spans<S: Simd>(&self, simd: S, spans: Range<usize>, offset: usize, found: &mut Vec<(usize, usize, f32)>) {
         let (tables, parts) = (&self.student.tables, rows(self.space.products.get()).as_chunks::<PARTS>().0);
         // Spans with one start come in order of their ends, so each sum goes on from the one before.
         let (mut sum, mut summed) = ([0.0; WIDTH], 0..0);

@@ -3,7 +3,7 @@ version: 1
 output: out
 
 corpus:
-  paths: [notes.csv]
+  paths: [corpus/notes.csv]
   columns: { id: Nr, title: Heading, text: [Body], year: When }
   baseline_end: pubmed26n0001
 
@@ -43,7 +43,7 @@ model:
 
 train:
   corpus:
-    paths: [notes.csv]
+    paths: [corpus/notes.csv]
     columns: { id: Nr, title: Heading, text: [Body], year: When }
     baseline_end: pubmed26n0001
   documents: 50

@@ -6,7 +6,14 @@ import accuracy
 import pytest
 
 # Recognition and linking. Matching has nothing random in it, so these lie just below its figures.
-DICTIONARY = {}
+DICTIONARY = {
+    "ncbi": (70.9, 72.5),
+    "bc5cdr-disease": (76.4, 73.3),
+    "bc5cdr-chemical": (86.4, 81.1),
+    "bc4chemd": (50.6, 0),
+    "s800": (67.7, 76.3),
+    "linnaeus": (95.4, 76.9),
+}
 # A small share of the default training, with the default thresholds.
 BRIEF = [
     "annotate=",
@@ -32,3 +39,5 @@ def test_matching_keeps_its_accuracy(tmp_path, name):
 
 def test_a_briefly_trained_model_keeps_its_accuracy_and_finds_names_that_the_dictionary_lacks(tmp_path):
     recognition, linking, outside = figures("bc5cdr-chemical", "distilled", tmp_path, BRIEF)
+    # Training differs between processors, so these leave room. Matching alone finds 39% of those outside.
+    assert recognition >= 85.5 and linking >= 80 and outside >= 52

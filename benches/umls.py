@@ -60,7 +60,7 @@ def main() -> None:
 
         # The network's size does not follow the dictionary's, so the bulk model lends its own.
         large = output / "model"
-        lent = ("student.safetensors", "name_weights.json")
+        lent = ("student.safetensors", "trust.json")
         for name in lent:
             shutil.copy(args.model / name, large)
         card = large / "model.json"

@@ -10,10 +10,10 @@ pub(crate) const FORMAT: u32 = 2;
 
 /// The index of exact names. Raise it with any change to its layout, to folding, or to the forms of a name.
 /// An index of another version is built again from the model's names.
-pub(crate) const NAME_INDEX: u32 = 2;
+pub(crate) const NAME_INDEX: u32 = 3;
 
 /// The index of character trigrams, with the same effect.
-pub(crate) const TRIGRAM_INDEX: u32 = 2;
+pub(crate) const TRIGRAM_INDEX: u32 = 3;
 
 /// The versions of what decides the mentions. Raising one makes nothing stale until `run --upgrade`.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub(crate) struct Versions {
 }
 
 impl Versions {
-    pub const CURRENT: Self = Self { rules: 1, syngen: 1, joint: 1, distilled: 1 };
+    pub const CURRENT: Self = Self { rules: 2, syngen: 1, joint: 2, distilled: 2 };
 
     /// Format 1 recorded no versions. These stand for what it had.
     pub const fn of_format_1() -> Self {

@@ -23,4 +23,3 @@ train:
 
 annotate: # Tuned as docs/accuracy.md says. `--set annotate=` gives the defaults.
   threshold: 0.6
-  name_threshold: 0.4

@@ -23,5 +23,4 @@ train:
 
 annotate: # Tuned as docs/accuracy.md says. `--set annotate=` gives the defaults.
   threshold: 0.8
-  name_threshold: 0.3
   link_threshold: 1

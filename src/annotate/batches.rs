@@ -29,7 +29,7 @@ impl Annotator {
         let decide = |(document, proposed): (&Document, &Vec<Candidate>)| {
             let (tokens, proposed) = (document.tokens(), proposed.iter().copied());
             let proposed = proposed.filter(|candidate| candidate.score >= self.settings.threshold).collect();
-            self.decide(&tokens, &self.glossary(&tokens), proposed)
+            self.decide(&tokens, &self.glossary(&tokens), proposed, None)
         };
         documents.par_iter().zip(proposals).map(decide).collect()
     }

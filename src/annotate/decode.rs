@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Candidate, Extraction};
+use super::{Candidate, Evidence, Extraction};
 
 /// Scores at or above this count as equal, so that the longer span wins. Differences up there mean nothing, and would
 /// let `cancer` beat `breast cancer`.
@@ -38,12 +38,25 @@ pub(crate) fn extract(mut candidates: Vec<Candidate>, extraction: Extraction) ->
     candidates
 }
 
+/// Leaves only the names that matching alone would choose, and the network's spans that cut none of those. The network
+/// may then widen a name, but never turns `non-small cell lung cancer` into `lung cancer`.
+pub(super) fn protect_names(candidates: &mut Vec<Candidate>) {
+    let names = candidates.iter().filter(|candidate| candidate.evidence != Evidence::Model);
+    let chosen = extract(names.map(|&name| Candidate { score: 1.0, ..name }).collect(), Extraction::Length);
+    let ends: BTreeMap<_, _> = chosen.iter().map(|name| ((name.entity_type, name.span.start), name.span.end)).collect();
+    candidates.retain(|&Candidate { span, entity_type, .. }| {
+        let cuts_at = |place: usize| {
+            ends.range((entity_type, 0)..(entity_type, place)).next_back().is_some_and(|(_, &end)| place < end)
+        };
+        !cuts_at(span.start) && !cuts_at(span.end)
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::annotate::Evidence;
     use crate::text::TokenSpan;
 
     fn candidate(start: usize, end: usize, score: f32) -> Candidate {
@@ -60,6 +73,14 @@ mod tests {
         assert_eq!(spans(&nested, Extraction::Score), [(1, 3)]);
         assert_eq!(spans(&nested, Extraction::Length), [(0, 3)]);
         assert_eq!(spans(&nested, Extraction::None).len(), 3);
+    }
+
+    #[test]
+    fn the_network_may_widen_a_name_but_not_cut_it() {
+        let name = Candidate { evidence: Evidence::Dictionary, ..candidate(1, 4, 0.7) };
+        let mut all = vec![name, candidate(2, 4, 1.0), candidate(3, 5, 1.0), candidate(0, 4, 0.9)];
+        protect_names(&mut all);
+        assert_eq!(spans(&all, Extraction::None), [(0, 4), (1, 4)]);
     }
 
     #[test]

@@ -5,14 +5,18 @@ use std::slice;
 
 use serde::Serialize;
 
+use super::doubted::JudgedName;
 use super::recogniser::Recogniser;
 use super::{AnnotateSettings, Annotator, Candidate};
 use crate::corpus::Document;
-use crate::lexicon::Neighbour;
+use crate::lexicon::surroundings::{ends_in_amount, follows_non};
+use crate::lexicon::{Doubt, Neighbour};
 use crate::text::{CharCounter, TokenSpan};
 
 /// A span that the network scores below this is not listed, unless it is a name or a mention.
 const FLOOR: f32 = 0.1;
+/// So many mentions before a span's end are searched for those that overlap it.
+const NEARBY_MENTIONS: usize = 64;
 const NEAREST: usize = 3;
 
 #[derive(Serialize)]
@@ -23,9 +27,11 @@ pub(crate) struct Explanation {
     pub entity_type: String,
     /// `kept`, or why not.
     pub decision: &'static str,
+    /// Why the name is doubted, if its trust is below `name_threshold`.
+    pub reason: Option<&'static str>,
     /// `None` if it is below 0.1, or there is no network.
     pub network_score: Option<f32>,
-    /// `None` unless the span is a name of the dictionary.
+    /// The trust in it. `None` unless the span is a name of the dictionary.
     pub name_weight: Option<f32>,
     pub nearest: Vec<NearConcept>,
 }
@@ -41,6 +47,7 @@ pub(crate) struct NearConcept {
 struct Figures {
     network_score: Option<f32>,
     name_weight: Option<f32>,
+    doubt: Option<Doubt>,
 }
 
 impl Annotator {
@@ -57,49 +64,59 @@ impl Annotator {
         for Candidate { span, entity_type, score, .. } in proposals.concat() {
             rows.entry((span, entity_type)).or_default().network_score = Some(score);
         }
-        for name in lexicon.matcher.find(&tokens) {
-            rows.entry((name.span, name.entity_type)).or_default().name_weight = Some(self.name_weight(&tokens, &name));
+        for JudgedName { name, trust, doubt } in self.judge_names(&tokens) {
+            let figures = rows.entry((name.span, name.entity_type)).or_default();
+            (figures.name_weight, figures.doubt) = (trust.or(Some(1.0)), doubt);
         }
         for key in mentions.iter().filter_map(|mention| Some((tokens.covering(mention.span)?, mention.entity_type))) {
             rows.entry(key).or_default();
         }
         let (mut counter, is_blocked) = (CharCounter::new(&document.text), self.lists.blocker(&tokens));
-        let explanation = |((span, entity_type), Figures { network_score, name_weight }): ((TokenSpan, usize), _)| {
-            let bytes = tokens.bytes(span);
-            let before = &mentions[..mentions.partition_point(|mention| mention.span.start < bytes.end)];
-            let rival = before.iter().rfind(|mention| mention.entity_type == entity_type);
-            let decision = match rival.filter(|mention| bytes.start < mention.span.end) {
-                Some(mention) if mention.span == bytes => "kept",
-                _ if is_blocked(span, entity_type) => "blocked",
-                _ if glossary.is_short_form(span) => "its definition is no mention",
-                _ if name_weight.is_some_and(|weight| weight < settings.name_threshold) => "below name_threshold",
-                _ if name_weight.is_none() && network_score.is_none_or(|score| score < settings.threshold) => {
-                    "below threshold"
+        let explanation =
+            |((span, entity_type), Figures { network_score, name_weight, doubt }): ((TokenSpan, usize), _)| {
+                let bytes = tokens.bytes(span);
+                let before = &mentions[..mentions.partition_point(|mention| mention.span.start < bytes.end)];
+                let mut rivals = before
+                    .iter()
+                    .rev()
+                    .take(NEARBY_MENTIONS)
+                    .filter(|mention| mention.entity_type == entity_type && bytes.start < mention.span.end);
+                let decision = match rivals.clone().next() {
+                    _ if rivals.any(|mention| mention.span == bytes) => "kept",
+                    _ if is_blocked(span, entity_type) => Doubt::Blocked.text(),
+                    _ if glossary.is_short_form(span) => Doubt::DefinedOtherwise.text(),
+                    _ if doubt.is_some_and(Doubt::is_from_trust) => "below name_threshold",
+                    _ if doubt.is_some() => doubt.map_or("", Doubt::text),
+                    _ if follows_non(&tokens, span) => Doubt::AfterNon.text(),
+                    _ if ends_in_amount(&tokens, span) => Doubt::Amount.text(),
+                    _ if name_weight.is_none() && network_score.is_none_or(|score| score < settings.threshold) => {
+                        "below threshold"
+                    }
+                    Some(_) => "overlaps a mention",
+                    None => "not confirmed",
+                };
+                let describe = |Neighbour { concept, similarity }| {
+                    let concept = lexicon.dictionary.concept(concept);
+                    NearConcept {
+                        concept_id: concept.id().into(),
+                        concept_name: concept.preferred_name().into(),
+                        similarity,
+                    }
+                };
+                let nearest = self.linker.nearest(&glossary.expand(&tokens, span), entity_type, NEAREST);
+                let chars = counter.convert(bytes);
+                Explanation {
+                    start_char: chars.start,
+                    end_char: chars.end,
+                    span: tokens.slice(span).to_owned(),
+                    entity_type: lexicon.entity_types()[entity_type].clone(),
+                    decision,
+                    reason: doubt.filter(|doubt| doubt.is_from_trust()).map(Doubt::text),
+                    network_score,
+                    name_weight,
+                    nearest: nearest.into_iter().map(describe).collect(),
                 }
-                Some(_) => "overlaps a mention",
-                None => "not confirmed",
             };
-            let describe = |Neighbour { concept, similarity }| {
-                let concept = lexicon.dictionary.concept(concept);
-                NearConcept {
-                    concept_id: concept.id().into(),
-                    concept_name: concept.preferred_name().into(),
-                    similarity,
-                }
-            };
-            let nearest = self.linker.nearest(&glossary.expand(&tokens, span), entity_type, NEAREST);
-            let chars = counter.convert(bytes);
-            Explanation {
-                start_char: chars.start,
-                end_char: chars.end,
-                span: tokens.slice(span).to_owned(),
-                entity_type: lexicon.entity_types()[entity_type].clone(),
-                decision,
-                network_score,
-                name_weight,
-                nearest: nearest.into_iter().map(describe).collect(),
-            }
-        };
         rows.into_iter().map(explanation).collect()
     }
 }

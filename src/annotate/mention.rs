@@ -1,5 +1,6 @@
 //! Spans that may be mentions, and spans that are.
 
+use crate::dictionary::ConceptId;
 use crate::lexicon::Match;
 use crate::link::Link;
 use crate::text::{ByteSpan, TokenSpan, Tokens};
@@ -33,7 +34,7 @@ pub(crate) struct Candidate {
 }
 
 /// A finished mention. Its offsets are in bytes, and its type and concept are positions in the model's dictionary.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct LinkedSpan {
     pub span: ByteSpan,
     pub sentence: usize,
@@ -41,6 +42,16 @@ pub(crate) struct LinkedSpan {
     pub score: f32,
     pub evidence: Evidence,
     pub link: Option<Link>,
+    /// For a list such as `hepatitis B and C`, the concept of each item. Otherwise it is empty.
+    pub listed: Vec<ConceptId>,
+}
+
+impl LinkedSpan {
+    /// Every concept that the span names.
+    pub fn concepts(&self) -> impl Iterator<Item = ConceptId> + Clone {
+        let single = self.link.filter(|_| self.listed.is_empty());
+        self.listed.iter().copied().chain(single.map(|link| link.concept))
+    }
 }
 
 impl From<Match> for Candidate {
@@ -64,6 +75,7 @@ impl Candidate {
             score,
             evidence,
             link,
+            listed: Vec::new(),
         }
     }
 }

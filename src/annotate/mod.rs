@@ -3,8 +3,10 @@
 mod annotator;
 mod batches;
 mod cache;
+mod coordination;
 mod decode;
 pub(crate) mod distilled;
+mod doubted;
 mod explain;
 mod joint;
 mod lists;
@@ -19,6 +21,7 @@ mod windows;
 
 pub(crate) use annotator::Annotator;
 pub(crate) use decode::extract;
+pub(crate) use doubted::DoubtTally;
 pub(crate) use explain::Explanation;
 pub(crate) use lists::Lists;
 pub(crate) use mention::{Candidate, Evidence, LinkedSpan};

@@ -1,11 +1,11 @@
-//! Names that a text does not write out in one piece.
+//! Names that a text writes with a short form in them.
 
 use super::{Candidate, Evidence};
 use crate::lexicon::Matcher;
 use crate::link::Link;
 use crate::text::{Glossary, TokenSpan, Tokens};
 
-/// How many tokens after a short form, or items before a conjunction, are tried.
+/// How many tokens after a short form are tried.
 const REACH: usize = 3;
 
 /// Finds names that are written with a short form in them. `tick-borne encephalitis virus` is found in `TBE virus`, and
@@ -42,28 +42,4 @@ pub(super) fn with_short_forms(
         }
     }
     found
-}
-
-/// Widens `ovarian cancer` to `breast and ovarian cancer`, if `breast cancer` is a name too.
-pub(super) fn coordinated(tokens: &Tokens, name: Candidate, matcher: &Matcher) -> Option<Candidate> {
-    let TokenSpan { start, end } = name.span;
-    let is_joint = |index: usize| matches!(tokens.get(index), "and" | "or" | "/" | ",");
-    if end - start < 2 || start == 0 || !is_joint(start - 1) || tokens.get(start - 1) == "," {
-        return None;
-    }
-    let heads = (start + 1..end)
-        .filter(|&index| !tokens.is_attached(index))
-        .map(|index| tokens.slice(TokenSpan::new(index, end)));
-    let earliest = tokens.sentences[tokens.sentence_of(start)].start;
-    let item_before = |&position: &usize| {
-        let item = (earliest..position)
-            .rev()
-            .take(REACH + 1)
-            .find(|&index| !is_joint(index))
-            .filter(|&item| item + 1 < position)?;
-        let is_name = |head| matcher.lookup(&format!("{} {head}", tokens.get(item)), name.entity_type).is_some();
-        (tokens.is_word(item) && heads.clone().any(is_name)).then_some(item)
-    };
-    let first = std::iter::successors(item_before(&start), item_before).take(REACH).last()?;
-    Some(Candidate { span: TokenSpan::new(first, end), ..name })
 }

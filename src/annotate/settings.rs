@@ -17,8 +17,8 @@ pub(crate) struct AnnotateSettings {
     pub extraction: Extraction,
     /// Whether exact dictionary matches compete with the network's spans.
     pub exact_matches: bool,
-    /// For `joint` and `distilled`: a common name is ignored if its learnt weight, which says how often it is a real
-    /// mention, is below this. 0 keeps all names.
+    /// An ordinary word or a short symbol is dropped if the trust in it, as learnt from the corpus, is below this.
+    /// 0 keeps them all.
     #[schemars(range(min = 0, max = 1))]
     pub name_threshold: f32,
     /// Whether a short form that a document defines gets the type and concept of its long form.

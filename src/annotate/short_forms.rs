@@ -2,7 +2,7 @@
 
 use super::{Candidate, Evidence};
 use crate::link::Link;
-use crate::text::{Definition, Glossary, TokenSpan};
+use crate::text::{Definition, Glossary, TokenSpan, Tokens};
 
 /// How many of the preceding mentions are searched for one that ends where the long form does.
 const NEARBY_MENTIONS: usize = 32;
@@ -12,6 +12,7 @@ const NEARBY_MENTIONS: usize = 32;
 /// A short form takes the score and concept of the mention that ends where its long form ends. If there is no such
 /// mention, `on_its_own` may still give it a concept. `mentions` must be linked, and in order of their starts.
 pub(super) fn candidates(
+    tokens: &Tokens,
     glossary: &Glossary,
     mentions: &[Candidate],
     type_count: usize,
@@ -21,7 +22,8 @@ pub(super) fn candidates(
         let before = &mentions[..mentions.partition_point(|mention| mention.span.start < definition.long.end)];
         let meaning = |entity_type| {
             let mut nearby = before.iter().rev().take(NEARBY_MENTIONS);
-            match nearby.find(|mention| mention.entity_type == entity_type && mention.span.end == definition.long.end) {
+            match nearby.find(|mention| mention.entity_type == entity_type && is_head(tokens, definition, mention.span))
+            {
                 Some(long) => Some((entity_type, long.score, long.link)),
                 None => on_its_own(definition, entity_type).map(|link| (entity_type, 1.0, Some(link))),
             }
@@ -39,4 +41,14 @@ pub(super) fn candidates(
         })
     };
     glossary.uses.iter().flat_map(of_use).collect()
+}
+
+/// Whether a mention says what the long form is. `depression` does in `major depression`, but not after the
+/// preposition in `Rating Scale for Depression`.
+fn is_head(tokens: &Tokens, Definition { long, .. }: Definition, mention: TokenSpan) -> bool {
+    let is_preposition = |index: usize| {
+        !tokens.is_attached(index)
+            && matches!(tokens.get(index), "of" | "on" | "for" | "in" | "with" | "to" | "against" | "after" | "from")
+    };
+    mention.end == long.end && !(long.start..mention.start).any(is_preposition)
 }

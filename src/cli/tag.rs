@@ -91,14 +91,14 @@ fn show(Line { text, mentions, explanations }: &Line, types: &[String]) -> Strin
         vec![
             e.span.clone(),
             e.entity_type.clone(),
-            e.decision.into(),
+            e.reason.map_or(e.decision.into(), |reason| format!("{}: {reason}", e.decision)),
             figure(e.network_score),
             figure(e.name_weight),
             nearest.join("; "),
         ]
     };
     if let Some(rows) = explanations.as_ref().filter(|rows| !rows.is_empty()) {
-        let header = ["span", "type", "decision", "network", "name weight", "nearest concepts"];
+        let header = ["span", "type", "decision", "network", "trust", "nearest concepts"];
         shown += &format!("\n{}\n", layout(&header, &rows.iter().map(row).collect::<Vec<_>>()));
     }
     shown

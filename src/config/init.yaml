@@ -21,4 +21,4 @@ model:
 annotate:
   # Changing these annotates again, without retraining.
   # threshold: 0.9 # Higher gives fewer and surer mentions from the model.
-  # name_threshold: 0.3 # Higher drops more of the dictionary's generic names.
+  # name_threshold: 0.3 # Higher drops more ordinary words and short symbols; see doubted.parquet.

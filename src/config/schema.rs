@@ -76,6 +76,7 @@ mod tests {
             ("mentions", columns(ShardTable::Mentions.schema(FORMAT).fields())),
             ("keys", columns(schema::keys().fields())),
             ("changes", columns(schema::changes().fields())),
+            ("doubted", columns(crate::output::doubted::schema().fields())),
             ("concepts", columns(crate::dictionary::concepts::schema().fields())),
             ("negatives", columns(crate::train::negatives::schema().fields())),
         ] {

@@ -222,7 +222,7 @@ impl Dictionary {
     }
 
     /// Of the types, ids and names.
-    fn checksum(&self) -> Fingerprint {
+    pub fn checksum(&self) -> Fingerprint {
         let arrays = [&self.type_starts, &self.name_starts].map(|starts| Fingerprint::of_bytes(starts.inner()));
         Fingerprint::of(&(&self.entity_types, arrays, self.ids.checksum(), self.names.checksum()))
     }

@@ -51,7 +51,7 @@ impl Format {
 
     /// Fails if the source has a setting that this format would ignore, such as `trees` for an OBO file.
     fn check(self, source: &DictionarySource) -> Result<Self> {
-        let has_trees = !source.trees.is_empty() || !source.exclude_trees.is_empty();
+        let has_trees = source.filters_by_tree();
         let is_for_table =
             source.columns.is_some() || source.separator.is_some() || source.sheet.is_some() || !source.taxa.is_empty();
         let unfit = [

@@ -31,7 +31,7 @@ pub(super) fn read_supplements(
     emit: Emit,
 ) -> Result<()> {
     let mut wanted = None;
-    if !source.trees.is_empty() || !source.exclude_trees.is_empty() {
+    if source.filters_by_tree() {
         let remedy = "to filter supplements by tree, list MeSH's descriptor file for this type too";
         let path = &descriptors.ok_or_else(|| Error::file(&source.path, remedy))?.path;
         let (mut records, wanted) =

@@ -21,6 +21,8 @@ pub(crate) struct EntitySettings {
     /// Files of such texts, one on each line.
     #[schemars(extend("items" = { "type": "string", "format": "path" }))]
     pub allow_files: Vec<PathBuf>,
+    /// Whether names that lie inside a longer mention of this type are reported too.
+    pub nested: bool,
 }
 
 /// A file of names, or a UMLS folder. The format is detected.
@@ -61,6 +63,9 @@ pub(crate) struct DictionarySource {
     /// MeSH and CTD: leave out concepts under these tree numbers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude_trees: Vec<String>,
+    /// MeSH and CTD: these tree numbers do not count for `trees`. A concept that also has another is kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignore_trees: Vec<String>,
     /// OBO: keep these terms and all below them. Default: all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<String>,
@@ -139,6 +144,10 @@ impl DictionarySource {
     pub(super) fn all_semantic_types(&self) -> Vec<&str> {
         let preset = self.preset.map_or(&[][..], Preset::semantic_types);
         self.semantic_types.iter().map(String::as_str).chain(preset.iter().copied()).collect()
+    }
+
+    pub(super) fn filters_by_tree(&self) -> bool {
+        [&self.trees, &self.exclude_trees, &self.ignore_trees].iter().any(|trees| !trees.is_empty())
     }
 
     pub(super) fn has_umls_settings(&self) -> bool {

@@ -110,8 +110,7 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
         }
         given => given.iter().map(|title| needed(title)).collect::<Result<_>>()?,
     };
-    let trees =
-        (!source.trees.is_empty() || !source.exclude_trees.is_empty()).then(|| needed("TreeNumbers")).transpose()?;
+    let trees = source.filters_by_tree().then(|| needed("TreeNumbers")).transpose()?;
     let taxon = (!source.taxa.is_empty()).then(|| needed("tax_id")).transpose()?;
     let [status, whole_name, kind] = ["status", "Approved name", "entity_type"].map(|title| column(&header, &[title]));
     let separator = source.separator.as_deref().unwrap_or(layout.separator);

@@ -76,7 +76,7 @@ impl<'a> Evaluator<'a> {
         let spans: BTreeSet<Place> = mentions.clone().map(|(position, mention)| (position, mention.span)).collect();
         let gold_concepts: BTreeSet<_> =
             self.labels.iter().flat_map(|(place, ids)| ids.iter().map(|&id| (place.0, id))).collect();
-        let links = mentions.filter_map(|(position, mention)| Some((position, mention.link?.concept)));
+        let links = mentions.flat_map(|(position, mention)| mention.concepts().map(move |concept| (position, concept)));
         let concepts = links.flat_map(|(position, concept)| self.ids(concept).map(move |id| (position, id))).collect();
         let outside = gold
             .iter()

@@ -84,7 +84,7 @@ fn axes(method: Method, train: &TrainSettings, given: &[Axis], retrain: bool) ->
             defaults.push("annotate.threshold=0.3,0.4,0.5,0.6,0.7,0.8,0.9,0.95,0.98");
             defaults.push(match method {
                 Method::Syngen => "annotate.extraction=score,length",
-                _ => "annotate.name_threshold=0,0.05,0.1,0.2,0.3,0.4",
+                _ => "annotate.name_threshold=0,0.01,0.05,0.2,0.4,0.6",
             });
         }
         defaults.push("annotate.link_threshold=0.5,0.6,0.7,0.8,0.9,1");

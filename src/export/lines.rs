@@ -31,9 +31,9 @@ pub(super) fn pubtator(
     let cut = text.char_indices().nth(title_chars).filter(|&(_, c)| c == ' ');
     let (title, rest) = cut.map_or((&*text, ""), |(at, _)| (&text[..at], &text[at + 1..]));
     writeln!(out, "{id}|t|{title}\n{id}|a|{rest}")?;
-    for Mention { start_char, end_char, mention, entity_type, concept_id, .. } in mentions {
-        let [mention, entity_type, concept] =
-            [mention, entity_type, concept_id.as_deref().unwrap_or("-1")].map(on_one_line);
+    for Mention { start_char, end_char, mention, entity_type, concept_ids, .. } in mentions {
+        let ids = if concept_ids.is_empty() { "-1".into() } else { concept_ids.join("|") };
+        let [mention, entity_type, concept] = [mention, entity_type, &ids].map(|text| on_one_line(text));
         writeln!(out, "{id}\t{start_char}\t{end_char}\t{mention}\t{entity_type}\t{concept}")?;
     }
     writeln!(out)

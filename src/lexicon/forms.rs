@@ -1,23 +1,16 @@
 //! The forms in which a name is matched, and how strictly.
 
+use super::case::{Case, Style};
 use super::natural_form;
+use super::variants::without_asides;
 use crate::dictionary::Concept;
-use crate::text::{TextHash, TokenSpan, Tokens, is_function_word};
-
-/// Which capitalisations of a name count as a match. Folding drops case, but case is all that tells `WAS` from `was`,
-/// and `cat` from `CAT`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Case {
-    /// Only the name's own capitalisation counts. This holds the hash of its letters and digits as written.
-    Exact(u64),
-    /// Any capitalisation counts, except that a short word must not look like an acronym: `lead` does not match `LEAD`.
-    NotUpper,
-    Any,
-}
+use crate::text::{TokenSpan, Tokens, is_function_word};
 
 /// How a form was made from a name. If several forms fold to the same text, the kind that is listed first here wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum FormKind {
+    /// The name that the dictionary prefers, such as a gene's approved symbol.
+    Preferred,
     Name,
     /// The name in natural word order and without a catalogue's remarks: see [`natural_form`].
     Rewritten,
@@ -29,14 +22,12 @@ pub(super) enum FormKind {
     ShortGenus,
     /// `E. coli`, made from `Escherichia coli`.
     ShortenedGenus,
+    /// A word such as `syndrome`: see [`ClassWords`](super::ClassWords).
+    ClassWord,
     /// A name of two letters, such as `AD`. It could mean many things, so it counts only if the document also names its
     /// concept in another way.
     Doubtful,
 }
-
-/// A word in capitals of up to this length may be an acronym, like `LEAD`. A longer one, like `ASTHMA` in a title, is
-/// taken for the word.
-const LONGEST_DOUBTFUL_WORD: usize = 4;
 
 /// Endings of Greek and Latin nouns, and those of their plurals.
 const PLURALS: [(&str, &str); 8] = [
@@ -63,16 +54,17 @@ const ADJECTIVES: [(&str, &str); 9] = [
 ];
 
 /// Calls `emit` with each form of one of the concept's names.
-pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Case, FormKind)) {
+pub(super) fn expand(name: &str, concept: Concept, style: Style, mut emit: impl FnMut(&str, Case, FormKind)) {
     let natural = natural_form(name);
     let mut add = |form: &str, kind| {
-        // Some lists are all in capitals, so `ASTHMA` alone is a word. But `CHARGE` is an acronym if its concept also
-        // has a name of several words.
-        let longest_acronym = || if concept.names().any(|other| other.contains(' ')) { 7 } else { 4 };
-        match case_rule(form, longest_acronym) {
+        let case = Case::of_name(form, concept, style);
+        if case.has_looser_form(form) {
+            emit(form, Case::Unspaced, FormKind::Derived);
+        }
+        match case {
             _ if !form.contains(char::is_alphabetic) || form.len() == 1 => {}
             case if form.len() == 2 && concept.spells_out(form) => emit(form, case, FormKind::Doubtful),
-            case if kind == FormKind::Name
+            case if kind <= FormKind::Name
                 && matches!(form.as_bytes(), [b'A'..=b'Z', b'.', b' ' | b'a'..=b'z', b'a'..=b'z', ..]) =>
             {
                 emit(form, case, FormKind::ShortGenus)
@@ -83,10 +75,12 @@ pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Ca
     if natural.is_empty() {
         return;
     }
-    add(name, if natural != name && name.contains(", ") { FormKind::Inverted } else { FormKind::Name });
+    let as_given = if name == concept.preferred_name() { FormKind::Preferred } else { FormKind::Name };
+    add(name, if natural != name && name.contains(", ") { FormKind::Inverted } else { as_given });
     if natural != name {
         add(&natural, FormKind::Rewritten);
     }
+    without_asides(&natural).into_iter().for_each(|form| add(&form, FormKind::Derived));
     // Short words get no derived forms. Some would be right (`serum`, `sera`), but others are unrelated everyday words
     // (`datum`, `data`).
     if natural.rsplit(' ').next().is_some_and(|word| word.len() > 5) {
@@ -106,56 +100,17 @@ pub(super) fn expand(name: &str, concept: Concept, mut emit: impl FnMut(&str, Ca
     }
 }
 
-/// Decides how strictly a name's case must match. A name in capitals is taken for an acronym if it has at most
-/// `longest_acronym` characters, and otherwise for a word.
-pub(super) fn case_rule(name: &str, longest_acronym: impl FnOnce() -> usize) -> Case {
-    let count = |test: fn(char) -> bool| name.chars().filter(|&c| test(c)).count();
-    let (length, upper, lower) = (count(char::is_alphanumeric), count(char::is_uppercase), count(char::is_lowercase));
-    let is_acronym = upper > lower && (upper <= 3 || !name.contains(' ')) && length <= longest_acronym();
-    match length {
-        _ if is_acronym || length <= 2 => Case::Exact(written(name)),
-        3..=4 if length == name.chars().count() && has_inner_capital(name) => Case::Exact(written(name)),
-        _ if length == name.chars().count() && !has_inner_capital(name) => Case::NotUpper,
-        _ => Case::Any,
-    }
-}
-
-impl Case {
-    pub fn pack(self) -> u64 {
-        match self {
-            Self::Exact(hash) => hash,
-            Self::NotUpper => u64::MAX - 1,
-            Self::Any => u64::MAX,
-        }
-    }
-
-    pub fn unpack(bits: u64) -> Self {
-        [Self::NotUpper, Self::Any].into_iter().find(|case| case.pack() == bits).unwrap_or(Self::Exact(bits))
-    }
-
-    pub fn fits(self, text: &str) -> bool {
-        match self {
-            Self::Exact(hash) => {
-                written(text) == hash || text.strip_suffix('s').is_some_and(|one| one.len() > 1 && written(one) == hash)
-            }
-            Self::NotUpper => {
-                text.chars().nth(LONGEST_DOUBTFUL_WORD).is_some()
-                    || !has_inner_capital(text) && text.chars().nth(2).is_some()
-            }
-            Self::Any => true,
-        }
-    }
-}
-
 impl FormKind {
     /// In order, so that a kind's position is its number.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
+        Self::Preferred,
         Self::Name,
         Self::Rewritten,
         Self::Inverted,
         Self::Derived,
         Self::ShortGenus,
         Self::ShortenedGenus,
+        Self::ClassWord,
         Self::Doubtful,
     ];
 
@@ -166,23 +121,40 @@ impl FormKind {
             }
             Self::ShortGenus | Self::ShortenedGenus => match tokens.slice(span).as_bytes() {
                 [b'A'..=b'Z', b'.', ..] => true,
-                // Some journals leave out the stop. But `A minor` and `factor V deficiency` name no species.
+                // Some journals leave out the stop. But `A minor`, `T cells` and `factor V deficiency` name no species.
                 [b'B'..=b'Z', b' ', b'a'..=b'z', ..] => {
                     (span.start == 0 || !tokens.is_word(span.start - 1) || is_function_word(tokens.get(span.start - 1)))
                         && !tokens.is_attached(span.start)
+                        && is_epithet(tokens.get(span.start + 1))
                 }
                 _ => false,
             },
+            // `pneumoniae` is the plural of a disease, except in the name of a species.
+            Self::Derived if span.range().len() == 1 && tokens.get(span.start).ends_with("ae") => {
+                !follows_genus(tokens, span.start)
+            }
             _ => true,
         }
     }
 }
 
-fn has_inner_capital(text: &str) -> bool {
-    text.chars().skip(1).any(char::is_uppercase)
+/// Whether the word ends as the second part of a species' name does. `cells` and `lymphoma` do not.
+fn is_epithet(word: &str) -> bool {
+    ["a", "ae", "i", "is", "us", "um", "ans", "ens", "enes", "ides", "aster", "ile"]
+        .iter()
+        .any(|ending| word.ends_with(ending))
+        && !["oma", "emia", "virus", "itis"].iter().any(|ending| word.ends_with(ending))
 }
 
-fn written(text: &str) -> u64 {
-    let characters = text.chars().filter(|c| c.is_alphanumeric());
-    characters.fold(TextHash::EMPTY, |key, c| key.then(TextHash::new(c.encode_utf8(&mut [0; 4]).as_bytes()))).hash
+/// Whether the word follows `Klebsiella`, `K.` or `K`.
+fn follows_genus(tokens: &Tokens, index: usize) -> bool {
+    let is_initial = |word: &str| matches!(word.as_bytes(), [b'A'..=b'Z']);
+    match tokens.before(index) {
+        "." => is_initial(tokens.before(index - 1)),
+        word => {
+            let has_latin_ending = ["a", "us", "um", "er", "as", "io"].iter().any(|ending| word.ends_with(ending));
+            is_initial(word)
+                || word.len() > 4 && word.starts_with(char::is_uppercase) && has_latin_ending && !is_function_word(word)
+        }
+    }
 }

@@ -4,9 +4,12 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-use super::ClassWords;
-use super::forms::{self, Case, FormKind};
+use super::case::{Case, Style, is_in_capitals};
+use super::forms::{self, FormKind};
 use super::name_index::{IndexBuilder, NameIndex, Value};
+use super::spelling::Spelling;
+use super::surroundings::{ends_in_amount, follows_non, symbol_after, symbol_before};
+use super::{ClassWords, Doubt};
 use crate::dictionary::{ConceptId, Dictionary};
 use crate::error::Result;
 use crate::store::arrays::{ArrayFile, ArrayWriter};
@@ -17,8 +20,9 @@ pub(crate) struct Match {
     pub span: TokenSpan,
     pub entity_type: usize,
     pub concept: ConceptId,
-    /// Whether it is a name of two letters whose concept the document does not name in any other way.
-    pub is_doubtful: bool,
+    /// The rule by which this occurrence is no mention, if there is one.
+    pub doubt: Option<Doubt>,
+    pub is_class_word: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -27,16 +31,26 @@ struct Form {
     kind: FormKind,
     concept: ConceptId,
     case: Case,
+    spelling: Spelling,
 }
 
 impl Form {
     fn pack(self) -> Value {
-        [(self.entity_type as u64) << 40 | (self.kind as u64) << 32 | u64::from(self.concept), self.case.pack()]
+        [
+            (self.entity_type as u64) << 40 | (self.kind as u64) << 32 | u64::from(self.concept),
+            u64::from(self.spelling.0) << 32 | u64::from(self.case.pack()),
+        ]
     }
 
-    fn unpack(&[bits, case]: &Value) -> Self {
+    fn unpack(&[bits, writing]: &Value) -> Self {
         let kind = FormKind::ALL[usize::from((bits >> 32) as u8)];
-        Self { entity_type: (bits >> 40) as usize, kind, concept: bits as u32, case: Case::unpack(case) }
+        Self {
+            entity_type: (bits >> 40) as usize,
+            kind,
+            concept: bits as u32,
+            case: Case::unpack(writing as u32),
+            spelling: Spelling((writing >> 32) as u32),
+        }
     }
 }
 
@@ -45,18 +59,25 @@ pub(crate) struct Matcher(NameIndex);
 impl Matcher {
     pub fn new(dictionary: &Dictionary) -> Self {
         let (mut builder, class_words) = (IndexBuilder::new(), ClassWords::new(dictionary));
+        let styles: Vec<_> =
+            (0..dictionary.entity_types.len()).map(|entity_type| Style::of(dictionary, entity_type)).collect();
         for concept in dictionary.concepts() {
             let (entity_type, name_count) = (concept.entity_type(), Reverse(concept.names().len() as u32));
-            for name in concept.names().filter(|name| !class_words.contains(entity_type, name)) {
-                forms::expand(name, concept, |text, case, kind| {
-                    let [bits, case] = Form { entity_type, kind, concept: concept.position, case }.pack();
+            for name in concept.names() {
+                let is_class_word = class_words.contains(entity_type, name);
+                forms::expand(name, concept, styles[entity_type], |text, case, kind| {
+                    let (tokens, kind) =
+                        (Tokens::new(text), if is_class_word { kind.max(FormKind::ClassWord) } else { kind });
+                    let [bits, writing] =
+                        Form { entity_type, kind, concept: concept.position, case, spelling: Spelling::of(&tokens) }
+                            .pack();
                     // The forms of one folded name are sorted by this tuple: by type, then by kind, then the concept
                     // with the most names, then the lowest id.
-                    builder.add(text, ((bits >> 32) as u32, name_count, bits, case));
+                    builder.add(&tokens, ((bits >> 32) as u32, name_count, bits, writing));
                 });
             }
         }
-        Self(builder.finish(|(_, _, bits, case)| [bits, case]))
+        Self(builder.finish(|(_, _, bits, writing)| [bits, writing]))
     }
 
     pub(super) fn put(&self, writer: &mut ArrayWriter) {
@@ -80,7 +101,15 @@ impl Matcher {
                     .map(|forms| (span, forms)),
             );
         });
-        let certain = found.iter().filter_map(|&(span, forms)| {
+        found.retain(|&(span, forms)| fitting(forms, tokens, span).next().is_some());
+        let is_part_of_symbol = parts_of_symbols(tokens, &found);
+        let doubt_of = |span| match span {
+            _ if follows_non(tokens, span) => Some(Doubt::AfterNon),
+            _ if ends_in_amount(tokens, span) => Some(Doubt::Amount),
+            _ => is_part_of_symbol(span).then_some(Doubt::PartOfSymbol),
+        };
+        // A name within a longer one says nothing: `lung cancer` must not decide what `small cell lung cancer` means.
+        let certain = outermost(&found).filter(|&(span, _)| doubt_of(span).is_none()).filter_map(|(span, forms)| {
             let first = fitting(forms, tokens, span).next().filter(|form| form.kind < FormKind::ShortGenus)?;
             fitting(forms, tokens, span)
                 .all(|form| form.concept == first.concept || form.kind >= FormKind::ShortGenus)
@@ -90,8 +119,10 @@ impl Matcher {
         let choose = |(span, forms)| {
             let supported = fitting(forms, tokens, span).find(|form| certain.contains(&form.concept));
             let form = supported.or(fitting(forms, tokens, span).next())?;
-            let is_doubtful = supported.is_none() && form.kind == FormKind::Doubtful;
-            Some(Match { span, entity_type: form.entity_type, concept: form.concept, is_doubtful })
+            let is_unsupported = supported.is_none() && form.kind == FormKind::Doubtful;
+            let doubt = doubt_of(span).or(is_unsupported.then_some(Doubt::TwoLetters));
+            let is_class_word = form.kind == FormKind::ClassWord;
+            Some(Match { span, entity_type: form.entity_type, concept: form.concept, doubt, is_class_word })
         };
         found.into_iter().filter_map(choose).collect()
     }
@@ -105,13 +136,46 @@ impl Matcher {
     }
 }
 
+/// A span, and the forms of one entity type that fold like it.
+type Found<'a> = (TokenSpan, &'a [Value]);
+
+/// Returns a test for `TTN` in `TTN-AS1`, which is another symbol. `BCR-ABL` keeps both, because each part is a name.
+fn parts_of_symbols<'a>(tokens: &'a Tokens, found: &[Found]) -> impl Fn(TokenSpan) -> bool + use<'a> {
+    let has_any = found.iter().any(|&(span, _)| symbol_after(tokens, span).or(symbol_before(tokens, span)).is_some());
+    let (starts, ends): (HashSet<_>, HashSet<_>) =
+        if has_any { found } else { &[] }.iter().map(|(span, _)| (span.start, span.end)).unzip();
+    move |span| {
+        has_any
+            && (symbol_after(tokens, span).is_some_and(|start| !starts.contains(&start))
+                || symbol_before(tokens, span).is_some_and(|end| !ends.contains(&end)))
+    }
+}
+
+/// Those that lie within no longer one. `found` is in order of starts, and then of ends.
+fn outermost<'a>(found: &[Found<'a>]) -> impl Iterator<Item = Found<'a>> {
+    let mut reached = 0;
+    found.chunk_by(|a, b| a.0.start == b.0.start).flat_map(move |same_start| {
+        let end = same_start[same_start.len() - 1].0.end;
+        let is_outside = end > reached;
+        reached = reached.max(end);
+        same_start.iter().copied().filter(move |(span, _)| is_outside && span.end == end)
+    })
+}
+
 /// Keeps the forms whose rules about case and neighbouring words the span meets.
 fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<Item = Form> {
     let text = tokens.slice(span);
-    forms
-        .iter()
-        .map(Form::unpack)
-        .filter(move |form| form.case.fits(text) && form.kind.fits(tokens, span) && !is_function_word(text))
+    let is_shouted = || {
+        !text.contains(char::is_lowercase)
+            && text.len() < 12
+            && is_function_word(&text.to_ascii_lowercase())
+            && is_in_capitals(tokens, span)
+    };
+    let forms = if is_function_word(text) || is_shouted() { &[] } else { forms };
+    let fits = move |form: &Form| {
+        form.case.fits(tokens, span) && form.kind.fits(tokens, span) && form.spelling.fits(tokens, span)
+    };
+    forms.iter().map(Form::unpack).filter(fits)
 }
 
 #[cfg(test)]
@@ -121,7 +185,12 @@ mod tests {
     fn find(names: &[&str], text: &str) -> Vec<String> {
         let rows: Vec<_> = names.iter().map(|&name| ("type", name, name)).collect();
         let tokens = Tokens::new(text);
-        Matcher::new(&Dictionary::of(&rows)).find(&tokens).iter().map(|m| tokens.slice(m.span).to_owned()).collect()
+        Matcher::new(&Dictionary::of(&rows))
+            .find(&tokens)
+            .iter()
+            .filter(|m| m.doubt.is_none() && !m.is_class_word)
+            .map(|m| tokens.slice(m.span).to_owned())
+            .collect()
     }
 
     #[test]
@@ -159,7 +228,7 @@ mod tests {
     }
 
     #[test]
-    fn remarks_and_words_that_end_very_many_names_are_no_names() {
+    fn remarks_are_no_names_and_words_that_end_very_many_names_are_class_words() {
         let many: Vec<_> = (0..200).map(|number| format!("x{number} syndrome")).collect();
         let names: Vec<_> = many.iter().map(String::as_str).chain(["Syndromes", "INCLUDED"]).collect();
         assert_eq!(find(&names, "We included a syndrome: x7 syndrome"), ["x7 syndrome"]);

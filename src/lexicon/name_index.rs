@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter};
-use crate::text::{TextHash, TokenSpan, Tokens, fold_token};
+use crate::text::{TextHash, TokenSpan, Tokens, fold_token, is_index_bracket};
 
 pub(super) type Value = [u64; 2];
 
@@ -51,12 +51,11 @@ impl<T: Ord> IndexBuilder<T> {
         Self { entries: Vec::new(), keys: Vec::new(), distinct: 0 }
     }
 
-    pub fn add(&mut self, name: &str, value: T) {
-        let tokens = Tokens::new(name);
+    pub fn add(&mut self, tokens: &Tokens, value: T) {
         let (mut key, mut folded) = (TextHash::EMPTY, Vec::new());
         for index in 0..tokens.len() {
             folded.clear();
-            fold_token(&tokens, index, &mut folded);
+            fold_token(tokens, index, &mut folded);
             // A text may put a space where the name goes from letters to digits.
             for run in folded.chunk_by(|a, b| *a != b' ' && (*b == b' ' || a.is_ascii_digit() == b.is_ascii_digit())) {
                 key = key.then(TextHash::new(run));
@@ -133,13 +132,19 @@ impl NameIndex {
         let keys = tokens.keys();
         for sentence in &tokens.sentences {
             for start in sentence.range().filter(|&start| keys[start] != TextHash::EMPTY) {
-                let mut key = TextHash::EMPTY;
+                let (mut key, mut is_cut) = (TextHash::EMPTY, false);
                 for last in (start..sentence.end).filter(|&last| keys[last] != TextHash::EMPTY) {
                     key = key.then(keys[last]);
                     match self.values_of(key) {
+                        // A word may be cut in two by a hyphen, and its first part is in no index.
+                        None if tokens.is_joining_hyphen(last + 1) && !std::mem::replace(&mut is_cut, true) => {}
                         None => break,
                         Some([]) => {}
-                        Some(values) => visit(TokenSpan::new(start, last + 1), values),
+                        Some(values) => {
+                            // The bracket that ends `H(2)O(2)` folds to nothing, but is a part of the name.
+                            let is_closed = tokens.get_or_empty(last + 1) == ")" && is_index_bracket(tokens, last + 1);
+                            visit(TokenSpan::new(start, last + 1 + usize::from(is_closed)), values)
+                        }
                     }
                 }
             }

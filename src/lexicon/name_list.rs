@@ -1,7 +1,7 @@
 //! The index of a block or allow list. Its names are folded like a dictionary's, but no plurals or other forms are
 //! added.
 
-use super::forms::{Case, case_rule};
+use super::case::Case;
 use super::name_index::{IndexBuilder, NameIndex};
 use crate::text::{TokenSpan, Tokens};
 
@@ -15,7 +15,7 @@ impl NameList {
     pub fn new<'a>(names: impl IntoIterator<Item = (usize, &'a str)>) -> Self {
         let mut builder = IndexBuilder::new();
         names.into_iter().for_each(|(entity_type, name)| {
-            builder.add(name, [entity_type as u64, case_rule(name, || LONGEST_ACRONYM).pack()])
+            builder.add(&Tokens::new(name), [entity_type as u64, Case::of(name, || LONGEST_ACRONYM).pack().into()])
         });
         Self(builder.finish(|value| value))
     }
@@ -26,7 +26,7 @@ impl NameList {
             found.extend(
                 names
                     .iter()
-                    .filter(|&&[_, case]| Case::unpack(case).fits(tokens.slice(span)))
+                    .filter(|&&[_, case]| Case::unpack(case as u32).fits(tokens, span))
                     .map(|&[entity_type, _]| (span, entity_type as usize)),
             );
         });

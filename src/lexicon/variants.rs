@@ -1,6 +1,7 @@
 //! Turns names as catalogues write them into names as authors write them.
 
 use crate::text::is_function_word;
+use crate::text::numerals::roman_value;
 
 /// Bookkeeping that OMIM, SNOMED CT and ICD attach to a name.
 const REMARKS: [&str; 8] = [
@@ -33,7 +34,7 @@ pub(crate) fn natural_form(name: &str) -> String {
     let mut natural = parts.next().unwrap_or(name).to_owned();
     // A list that was split at commas has bare remarks among its names. `NOS` and `NEC` are kept, because they are
     // acronyms too.
-    if name.len() > 3 && is_remark(name) {
+    if name.len() > 3 && name.split(", ").all(is_remark) {
         return String::new();
     }
     // In `2-Propanol, 1-chloro-` and `Head (a, b)` the commas are not those of an inverted name.
@@ -66,6 +67,21 @@ pub(crate) fn in_running_text(name: &str, starts_sentence: bool) -> String {
         first.make_ascii_uppercase();
     }
     text
+}
+
+/// The name without its optional words in brackets: `Essential (primary) hypertension` and `Hypertension (HTN)` can
+/// do without them. `Iron (III) oxide` and `Mus (subgenus)` cannot, and give `None`.
+pub(super) fn without_asides(name: &str) -> Option<String> {
+    let (before, rest) = name.split_once(" (")?;
+    let (aside, after) = rest.split_once(')').filter(|(_, after)| after.is_empty() || after.starts_with(' '))?;
+    let shorter = format!("{before}{after}");
+    let is_words = aside.len() > 3 && aside.chars().all(|c| c.is_lowercase() || " -".contains(c));
+    let is_acronym = (2..=8).contains(&aside.len())
+        && aside.chars().filter(|c| c.is_uppercase()).count() > 1
+        && roman_value(aside).is_none()
+        && before.to_uppercase().split([' ', '-']).any(|word| word.starts_with(|initial| aside.starts_with(initial)));
+    // At the end, words in brackets mostly tell two concepts of one name apart.
+    (is_acronym || is_words && !after.is_empty()).then(|| without_asides(&shorter).unwrap_or(shorter))
 }
 
 fn is_remark(part: &str) -> bool {

@@ -39,7 +39,9 @@ impl Linker for NameLinker {
             LinkKind::Context => !mention.is_guess,
             LinkKind::Similar(similarity) => {
                 let concept = self.lexicon.dictionary.concept(link.concept);
-                similarity >= self.threshold && (!mention.is_guess || has_all_words(&text, concept))
+                similarity >= self.threshold
+                    && agrees_on_non(&text, concept)
+                    && (!mention.is_guess || has_all_words(&text, concept))
             }
         };
         let link = mention.suggestion.or_else(|| self.search(&text, mention.entity_type));
@@ -49,7 +51,10 @@ impl Linker for NameLinker {
     fn link_short_form(&self, short: &str, long: &str, entity_type: usize) -> Option<Link> {
         let concept = self.lexicon.matcher.lookup(short, entity_type)?;
         // A concept that has only short names has nothing to compare the long form with.
-        if !self.lexicon.dictionary.concept(concept).spells_out(short) {
+        // And a symbol such as `HER2` is too distinctive to mean something else.
+        let count = |test: fn(&char) -> bool| short.chars().filter(test).count();
+        let is_distinctive = count(char::is_ascii_digit) > 0 && count(char::is_ascii_alphabetic) > 2;
+        if is_distinctive || !self.lexicon.dictionary.concept(concept).spells_out(short) {
             return Some(Link::exact(concept));
         }
         let nearest = self.lexicon.trigrams[entity_type].nearest(long, CONFIRMING_CONCEPTS).into_iter();
@@ -62,6 +67,14 @@ impl Linker for NameLinker {
     fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Neighbour> {
         self.lexicon.nearest(text, entity_type, count)
     }
+}
+
+/// `non-small cell lung cancer` is spelt much like `small cell lung cancer`, and is the opposite.
+fn agrees_on_non(text: &str, concept: Concept) -> bool {
+    let has_non = |text: &str| {
+        text.split([' ', '-']).any(|word| word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("non")))
+    };
+    concept.names().take(NAMES_TRIED).any(|name| has_non(name) == has_non(text))
 }
 
 /// Whether the text has a form of every word of one of the concept's names. `chromosome 12` is very

@@ -81,11 +81,9 @@ impl Checksums {
 /// Where the user's cache has the checksums of the model that is now in this folder. The loss curve tells two
 /// trainings with one recipe apart.
 fn cached(folder: &Path) -> Option<PathBuf> {
-    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
-    let cache = configured.or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
     let files = [Card::FILE, TRAINING].map(|name| Fingerprint::of_file(&folder.join(name)).ok());
     let name = Fingerprint::of(&(folder.canonicalize().ok()?.to_string_lossy(), files));
-    Some(cache.join("syngen-pipeline/checksums").join(format!("{}.json", name.0)))
+    Some(cache_folder()?.join("checksums").join(format!("{}.json", name.0)))
 }
 
 /// Fails if an essential file is missing or cut. It reads none of them.
@@ -101,4 +99,11 @@ pub(super) fn check_sizes(folder: &Path, card: &Card) -> Result<()> {
 fn damaged(file: &Path, sign: &str) -> Error {
     let remedy = "Restore the model's folder from a copy, or delete that folder to train again";
     Error::file(file, format_args!("the file is damaged: {sign}. {remedy}"))
+}
+
+/// This program's folder in the user's cache.
+pub(super) fn cache_folder() -> Option<PathBuf> {
+    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
+    let cache = configured.or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+    Some(cache.join("syngen-pipeline"))
 }

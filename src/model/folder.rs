@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::checksums::{self, CONCEPTS, Checksums, INDEX, TRAINING};
 use super::index::{self, IndexState};
-use super::{Card, Method, NameWeights, Trained};
+use super::{Card, Method, Trained, trust_file};
 use crate::error::Error;
 use crate::error::{AtPath, Result};
-use crate::lexicon::Lexicon;
+use crate::lexicon::{Lexicon, Trust};
 use crate::nn::Devices;
 use crate::progress;
 use crate::store::arrays::Loading;
@@ -22,17 +22,17 @@ use crate::store::{ChangeWatch, Fingerprint, atomic};
 pub(crate) struct Model {
     pub lexicon: Arc<Lexicon>,
     pub trained: Arc<Trained>,
-    pub weights: Arc<NameWeights>,
+    pub trust: Arc<Trust>,
 }
 
 impl Model {
     pub fn new(lexicon: &Arc<Lexicon>, trained: Trained) -> Self {
-        Self { lexicon: lexicon.clone(), trained: Arc::new(trained), weights: Arc::default() }
+        Self { lexicon: lexicon.clone(), trained: Arc::new(trained), trust: Arc::default() }
     }
 
     /// The same names without the network, which is what the `dictionary` method uses.
     pub fn names_only(&self) -> Self {
-        Self::new(&self.lexicon, Trained::Nothing)
+        Self { trained: Arc::new(Trained::Nothing), ..self.clone() }
     }
 
     /// The ids in the gold labels that it learnt from, if it did.
@@ -61,7 +61,7 @@ impl Model {
 
     fn save_learnt(&self, folder: &Path, training: Option<&impl Serialize>) -> Result<()> {
         training.map_or(Ok(()), |training| atomic::write_json(&folder.join(TRAINING), training))?;
-        self.weights.save(folder)?;
+        trust_file::save(&self.trust, folder)?;
         self.trained.save(folder)
     }
 }
@@ -132,15 +132,7 @@ impl ModelFolder {
     }
 
     fn assemble(&self, lexicon: &Arc<Lexicon>, trained: Trained) -> Result<Model> {
-        Ok(Model { weights: Arc::new(self.name_weights()?), ..Model::new(lexicon, trained) })
-    }
-
-    pub fn name_weights(&self) -> Result<NameWeights> {
-        if self.card.files.contains_key(NameWeights::FILE) {
-            NameWeights::load(&self.path)
-        } else {
-            Ok(NameWeights::default())
-        }
+        Ok(Model { trust: Arc::new(trust_file::load(&self.path, &self.card)?), ..Model::new(lexicon, trained) })
     }
 
     /// Verifies the weights and names, and runs `read`. It fails if they change before `read` is done.
@@ -175,7 +167,7 @@ impl ModelFolder {
         })
     }
 
-    /// Replaces an index that is damaged or outdated, and records the checksums that the model lacks.
+    /// Replaces an index that is damaged, and records the checksums that the model lacks.
     /// Damaged weights or names are an error.
     pub fn repair(&self) -> Result<()> {
         let checksums = Checksums::verify(&self.path, &self.card)?;
@@ -184,8 +176,7 @@ impl ModelFolder {
             progress::warn(self.damaged_index("it is built again"));
         }
         // In a folder that is write-protected, each load mends the index in memory instead.
-        if matches!(state, IndexState::Damaged | IndexState::Outdated) && lexicon.save(&self.path.join(INDEX)).is_err()
-        {
+        if state == IndexState::Damaged && lexicon.save(&self.path.join(INDEX)).is_err() {
             return Ok(());
         }
         let checksums = if state == IndexState::Sound { checksums } else { self.first_checksums(checksums, &lexicon)? };

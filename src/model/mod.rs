@@ -5,11 +5,10 @@ mod checksums;
 mod folder;
 mod index;
 mod method;
-mod name_weights;
 mod trained;
+mod trust_file;
 
 pub(crate) use card::{Card, HubModels};
 pub(crate) use folder::{Model, ModelFolder};
 pub(crate) use method::Method;
-pub(crate) use name_weights::{NameWeight, NameWeights};
 pub(crate) use trained::{JointModel, Trained};

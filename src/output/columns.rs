@@ -61,6 +61,10 @@ pub(crate) static MENTIONS: LazyLock<Columns> = LazyLock::new(|| {
             Arc::new(Float32Array::from_iter(batch.rows().map(|row| row.mention.link.map(Link::score))))
         }),
         required("evidence", Utf8, |batch| texts(batch.rows().map(|row| row.mention.evidence.name()))),
+        added(2, "concept_ids", list_of(Utf8), |batch| {
+            let id = |concept| batch.dictionary.concept(concept).id();
+            lists(batch.rows().map(|row| Some(row.mention.concepts().map(id))))
+        }),
     ])
 });
 
@@ -170,9 +174,9 @@ fn list_of(item: DataType) -> DataType {
     DataType::new_list(item, true)
 }
 
-fn lists<'a>(values: impl Iterator<Item = Option<&'a Vec<String>>>) -> ArrayRef {
+fn lists(values: impl Iterator<Item = Option<impl IntoIterator<Item = impl AsRef<str>>>>) -> ArrayRef {
     let mut builder = ListBuilder::new(StringBuilder::new());
-    builder.extend(values.map(|list| Some(list?.iter().map(Some))));
+    builder.extend(values.map(|list| Some(list?.into_iter().map(Some))));
     Arc::new(builder.finish())
 }
 

@@ -92,6 +92,10 @@ impl Output {
         self.root.join("superseded.parquet")
     }
 
+    pub fn doubted(&self) -> PathBuf {
+        self.root.join("doubted.parquet")
+    }
+
     pub fn views(&self) -> PathBuf {
         self.root.join("views.sql")
     }

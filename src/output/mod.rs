@@ -4,6 +4,7 @@
 mod audit;
 pub(crate) mod columns;
 mod compact;
+pub(crate) mod doubted;
 mod inventory;
 pub(crate) mod keys;
 mod layout;

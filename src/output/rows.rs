@@ -45,6 +45,8 @@ pub struct Mention {
     pub link_score: Option<f32>,
     /// What found the mention: `dictionary`, `model` or `abbreviation`.
     pub evidence: String,
+    /// Every concept that it names, so two for `hepatitis B and C`. `concept_id` is among them.
+    pub concept_ids: Vec<String>,
 }
 
 impl<'a> DocumentRow<'a> {
@@ -83,10 +85,17 @@ fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
     let [starts, ends] = ["start_char", "end_char"].map(|column| batch[column].as_primitive::<Int32Type>());
     let [scores, link_scores] = ["score", "link_score"].map(|column| batch[column].as_primitive::<Float32Type>());
     let texts = ["mention", "entity_type", "concept_id", "concept_name", "evidence"].map(|column| text(batch, column));
+    let lists = batch.column_by_name("concept_ids").map(|lists| lists.as_list::<i32>());
     (0..batch.num_rows()).map(move |row| {
         let cell = |column: &StringArray| column.is_valid(row).then(|| column.value(row).to_owned());
         let [mention, entity_type, concept_id, concept_name, evidence] = texts.map(cell);
+        // A shard of format 1 has at most one concept for a mention.
+        let concept_ids = match lists.filter(|lists| lists.is_valid(row)) {
+            Some(lists) => lists.value(row).as_string::<i32>().iter().flatten().map(str::to_owned).collect(),
+            None => Vec::from_iter(concept_id.clone()),
+        };
         Mention {
+            concept_ids,
             start_char: starts.value(row) as usize,
             end_char: ends.value(row) as usize,
             mention: mention.unwrap_or_default(),

@@ -136,7 +136,7 @@ impl Output {
     pub fn remove_shard(&self, shard: &str) -> Result<()> {
         let mut files = files(self, shard);
         files[..ShardTable::ALL.len()].reverse();
-        files.iter().try_for_each(|file| atomic::remove(file))
+        [self.doubts_of_shard(shard)].iter().chain(&files).try_for_each(|file| atomic::remove(file))
     }
 }
 

@@ -107,7 +107,8 @@ fn draw_sample(context: &Context, recipe: &Recipe) -> Result<()> {
     }
     let (corpus, train) = (pipeline.training_corpus(), &pipeline.train);
     // A bad file of the corpus itself makes the run fail later, when it is annotated.
-    let texts = sample::draw(&corpus.files()?, &corpus.columns, train.documents, train.seed, train.corpus.is_none())?;
+    let bad_files = if train.corpus.is_some() { sample::BadFiles::Fail } else { sample::BadFiles::Warn };
+    let texts = sample::draw(&corpus.files()?, &corpus.columns, train.documents, train.seed, bad_files)?;
     sample::save(&output.sample(), &texts, drawing)
 }
 

@@ -76,6 +76,11 @@ impl Recipe {
             parts.extend(text);
             parts.insert("distilled settings", Fingerprint::of(&train.distilled));
         }
+        if method == Method::Dictionary && pipeline.record.format_version > 1 {
+            // Without `corpus.paths`, so that a corpus can move or grow and its shards stay as they are.
+            let drawn = train.corpus.as_ref().map(|_| sample_recipe(pipeline));
+            parts.insert("text for trust", Fingerprint::of(&(drawn, train.documents, train.seed)));
+        }
         let needs_sample = drawing.is_some() && stored_text.is_none();
         Ok(Self { dictionary, syngen, joint, card: card(method, &parts), needs_sample })
     }

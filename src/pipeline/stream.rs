@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use super::Context;
 use super::files::{Reason, Work};
 use super::plan::Plan;
-use crate::annotate::Annotator;
+use crate::annotate::{Annotator, DoubtTally};
 use crate::corpus::{Document, Reader, Record};
 use crate::error::{Error, Result, catch_panic};
 use crate::output::keys::{KeySet, RecordKey};
@@ -38,13 +38,13 @@ const HASHES_SAVED_EVERY: Duration = Duration::from_secs(60);
 struct Job<'a> {
     documents: Vec<Document>,
     source: &'a str,
-    result: Sender<Result<AnnotatedBatch>>,
+    result: Sender<Result<(AnnotatedBatch, DoubtTally)>>,
 }
 
 enum Message<'a> {
     Begin(Box<Manifest>),
     /// A batch's result to come, and how many bytes of the file it stands for.
-    Batch(Receiver<Result<AnnotatedBatch>>, u64),
+    Batch(Receiver<Result<(AnnotatedBatch, DoubtTally)>>, u64),
     End(&'a str, Result<Contents>),
 }
 
@@ -193,9 +193,9 @@ impl<'a> Stream<'a> {
     fn work(&self, jobs: &Receiver<Job>) {
         for Job { documents, source, result } in jobs {
             let rows = self.cores.compute(Step::Columns, move || {
-                let mentions = self.annotator.annotate(&documents);
+                let (mentions, doubts) = self.annotator.annotate_and_count(&documents);
                 let dictionary = &self.annotator.model.lexicon.dictionary;
-                Ok(AnnotatedBatch::new(self.context.output.format, &documents, &mentions, dictionary, source))
+                Ok((AnnotatedBatch::new(self.context.output.format, &documents, &mentions, dictionary, source), doubts))
             });
             // The writer is gone only if it has failed, and then it has the error to report.
             if result.send(rows).is_err() {
@@ -207,19 +207,27 @@ impl<'a> Stream<'a> {
     fn write(&self, messages: Receiver<Message<'a>>, report: &mut RunReport) -> Result<()> {
         let bar = Bar::new("annotate", self.work.iter().map(|work| work.file.bytes()).sum());
         let (Context { output, hashes, .. }, mut shard, mut saved) = (self.context, None, Instant::now());
+        let mut doubts = DoubtTally::default();
         for message in messages {
             match message {
                 Message::Begin(manifest) => {
                     bar.set_message(manifest.source.clone());
+                    doubts = DoubtTally::default();
                     shard = Some(OpenShard::create(output, *manifest)?);
                 }
                 Message::Batch(promise, bytes) => {
-                    let rows = promise.recv().map_err(stopped)??;
+                    let (rows, more) = promise.recv().map_err(stopped)??;
+                    doubts.merge(more);
                     self.cores.compute(Step::Parquet, || shard.as_mut().expect("a file has begun").add(rows))?;
                     bar.advance(bytes);
                 }
                 Message::End(source, Ok(contents)) => {
                     let shard = shard.take().expect("a file has begun");
+                    output.save_doubts(
+                        &shard_name(source),
+                        std::mem::take(&mut doubts),
+                        &self.annotator.model.lexicon.dictionary,
+                    )?;
                     let manifest = self.cores.compute(Step::Parquet, || shard.commit(contents))?;
                     manifest.remember(output, hashes, &ShardTable::ALL);
                     if saved.elapsed() >= HASHES_SAVED_EVERY {

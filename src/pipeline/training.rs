@@ -8,13 +8,14 @@ use std::sync::Arc;
 use super::Context;
 use super::recipe::Recipe;
 use crate::error::Result;
-use crate::lexicon::Lexicon;
+use crate::lexicon::{Lexicon, Trust, trust};
 use crate::model::{Card, HubModels, Method, Model, ModelFolder, Trained};
 use crate::nn::Encoder;
 use crate::output::{Output, RunReport};
 use crate::progress;
 use crate::store::{Fingerprint, atomic};
-use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, weak_labels, weights};
+use crate::train::sample::BadFiles;
+use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, weak_labels};
 use crate::versions::Versions;
 
 const CHECKPOINTS: &str = "checkpoints";
@@ -30,7 +31,8 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
         }
         _ => (context.lexicon()?.clone(), None),
     };
-    let trainer = Trainer { context, recipe, lexicon, gold, sentences: OnceCell::new() };
+    let trust = Arc::new(trust::learn(&text_for_trust(context, recipe)?, &lexicon));
+    let trainer = Trainer { context, recipe, lexicon, trust, gold, sentences: OnceCell::new() };
     let (Training { model, summary, .. }, card) = trainer.train(&recipe.card)?;
     let saved = model.save(&context.output.incoming_model(card.method)?, &card, summary.as_ref())?;
     // A look with the `dictionary` method must not cost a stopped training its progress.
@@ -39,6 +41,26 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
     }
     report.training = summary;
     Ok(saved)
+}
+
+/// The training text. The `dictionary` method stores none, so that a first look at a few files does not fix what a
+/// later model learns from. It also works without any text.
+fn text_for_trust(context: &Context, recipe: &Recipe) -> Result<Vec<String>> {
+    let Context { pipeline, output, .. } = context;
+    match recipe.card.method {
+        // Labels say better than any trust which names are mentions.
+        _ if !pipeline.train.gold.is_empty() => Ok(Vec::new()),
+        // In format 1 its shards are known by the dictionary alone.
+        Method::Dictionary if pipeline.record.format_version == 1 => Ok(Vec::new()),
+        Method::Dictionary => {
+            let (corpus, train) = (pipeline.training_corpus(), &pipeline.train);
+            // A corpus that is missing or cannot be read is reported when it is annotated.
+            let files = if train.corpus.is_some() { corpus.files()? } else { corpus.files().unwrap_or_default() };
+            let bad_files = if train.corpus.is_some() { BadFiles::Fail } else { BadFiles::Ignore };
+            sample::draw_any(&files, &corpus.columns, train.documents, train.seed, bad_files)
+        }
+        _ => sample::load(&output.sample()),
+    }
 }
 
 /// A model that has just been trained.
@@ -52,6 +74,7 @@ struct Trainer<'a> {
     context: &'a Context<'a>,
     recipe: &'a Recipe,
     lexicon: Arc<Lexicon>,
+    trust: Arc<Trust>,
     gold: Option<gold::GoldLabels>,
     sentences: OnceCell<Vec<Example>>,
 }
@@ -81,12 +104,16 @@ impl Trainer<'_> {
         self.context.output.work(CHECKPOINTS).join(format!("{}.safetensors", name.0))
     }
 
+    fn model(&self, trained: Trained) -> Model {
+        Model { trust: self.trust.clone(), ..Model::new(&self.lexicon, trained) }
+    }
+
     fn finished(&self, trained: Trained, summary: Option<Summary>) -> Training {
         let filter =
             self.recipe.syngen.as_ref().and_then(|_| atomic::read_json(&self.context.output.work(FILTER_ENCODER)).ok());
         let hub_models =
             HubModels { encoder: trained.encoder().and_then(Encoder::origin).cloned(), filter_encoder: filter };
-        Training { model: Model::new(&self.lexicon, trained), summary, hub_models }
+        Training { model: self.model(trained), summary, hub_models }
     }
 
     fn syngen(&self, checkpoint: &Path) -> Result<Training> {
@@ -116,9 +143,7 @@ impl Trainer<'_> {
         let encoder = Encoder::of_model(&teacher.path, devices)?;
         let (mut joint, summary) = joint::train(encoder, &self.lexicon, &examples, train, checkpoint)?;
         joint.network.encoder.allow_bfloat16();
-        let mut training = self.finished(Trained::Joint(joint), Some(summary));
-        training.model.weights = Arc::new(weights::learn(self.sentences()?, &training.model)?);
-        Ok(training)
+        Ok(self.finished(Trained::Joint(joint), Some(summary)))
     }
 
     fn distilled(&self, checkpoint: &Path) -> Result<Training> {
@@ -128,10 +153,7 @@ impl Trainer<'_> {
         let examples = self.labels(&teacher, count, |teacher| distil::label(self.sentences()?, count, teacher))?;
         let encoder = Encoder::of_model(&teacher.path, self.context.devices()?)?;
         let (student, summary) = distil::train(&encoder, &self.lexicon, &examples, train, checkpoint)?;
-        let model = Model {
-            weights: Arc::new(teacher.name_weights()?),
-            ..Model::new(&self.lexicon, Trained::Distilled(student))
-        };
+        let model = self.model(Trained::Distilled(student));
         Ok(Training { model, summary: Some(summary), hub_models: teacher.card.hub_models })
     }
 
@@ -177,8 +199,7 @@ impl Trainer<'_> {
         if let Some(sentences) = self.sentences.get() {
             return Ok(sentences);
         }
-        let (texts, names) =
-            (sample::load(&self.context.output.sample())?, Model::new(&self.lexicon, Trained::Nothing));
+        let (texts, names) = (sample::load(&self.context.output.sample())?, self.model(Trained::Nothing));
         let sentences = weak_labels::matched_sentences(&texts, &names, self.context.pipeline.train.seed)?;
         Ok(self.sentences.get_or_init(|| sentences))
     }

@@ -1,4 +1,4 @@
-//! Finds definitions of abbreviations: `long form (SF)` and `SF (long form)`.
+//! Finds definitions of abbreviations: `long form (SF)`, `SF (long form)`, and `SF, long form` as in a legend.
 //!
 //! As in Schwartz and Hearst (2003), the short form's characters must occur in order in the long form. They take the
 //! shortest text for which that holds. This takes the text that [`alignment`] finds most natural, and refuses unnatural
@@ -20,12 +20,47 @@ pub(crate) fn definitions(tokens: &Tokens) -> Vec<Definition> {
     let mut found = Vec::new();
     for &sentence in &tokens.sentences {
         for open in (sentence.start + 1..sentence.end).filter(|&open| !tokens.is_word(open)) {
-            if matches!(tokens.get(open), "(" | "[") {
-                found.extend(definition_at(tokens, sentence, open));
+            match tokens.get(open) {
+                "(" | "[" => found.extend(definition_at(tokens, sentence, open)),
+                "," | "=" | ":" => found.extend(legend_entry_at(tokens, sentence, open)),
+                _ => {}
             }
         }
     }
+    found.sort_by_key(|definition: &Definition| definition.short.start);
     found
+}
+
+/// An entry such as `RA, rheumatoid arthritis;` or `RA = rheumatoid arthritis`. Ordinary prose has such commas too,
+/// so the entry must stand alone between marks, and the whole long form must fit the short one.
+fn legend_entry_at(tokens: &Tokens, sentence: TokenSpan, separator: usize) -> Option<Definition> {
+    if tokens.get(separator - 1).bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return None;
+    }
+    let start = (sentence.start..separator)
+        .rev()
+        .take(MAX_SHORT_CHARACTERS)
+        .find(|&index| tokens.is_word(index) && (!tokens.is_attached(index) || tokens.before(index) == "("))?;
+    let (short, is_equation) = (TokenSpan::new(start, separator), tokens.get(separator) == "=");
+    let stands_alone = start == sentence.start
+        || matches!(tokens.before(start), ";" | ":" | "(")
+        || is_equation && tokens.before(start) == ",";
+    let text = tokens.slice(short);
+    if !stands_alone || text.chars().filter(|c| c.is_uppercase()).count() < 2 || !is_short_form(tokens, short) {
+        return None;
+    }
+    let mut rest = (separator + 1..sentence.end).take(MAX_TOKENS);
+    let end = rest.find(|&index| matches!(tokens.get(index), ";" | "." | "," | "(" | ")")).unwrap_or(sentence.end);
+    let is_closed = matches!(tokens.get_or_empty(end), ";" | "." | ")") || end == sentence.end || is_equation;
+    let long = Some(TokenSpan::new(separator + 1, end))
+        .filter(|long| is_closed && (1..MAX_TOKENS).contains(&long.range().len()))?;
+    let is_prose =
+        long.range().any(|index| is_clause_word(tokens.get(index))) || is_function_word(tokens.get(long.start));
+    let is_whole = || {
+        alignment::start_of_long_form(text, tokens, long)
+            .is_some_and(|first| with_locants(tokens, long.start, first) == long.start)
+    };
+    (!is_prose && tokens.slice(long).len() > 2 * text.len() && is_whole()).then_some(Definition { short, long })
 }
 
 fn definition_at(tokens: &Tokens, sentence: TokenSpan, open: usize) -> Option<Definition> {

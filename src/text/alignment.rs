@@ -4,8 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::fold::spell_out;
-use super::{TokenSpan, Tokens, is_function_word};
+use super::{TokenSpan, Tokens, is_function_word, spell_out};
 
 /// The costs of matching a character with the letter right after the last match, with a later letter of the same word,
 /// and with a letter inside another word. Matching a word's first letter is free.

@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::Tokens;
+use super::numerals::{is_classifier, is_number, roman_value};
 use super::sentences::is_abbreviated;
 use super::tokens::is_invisible;
 
@@ -21,28 +22,98 @@ const GREEK: [&str; 25] = [
 pub(crate) fn fold_token(tokens: &Tokens, index: usize, out: &mut Vec<u8>) {
     let token = tokens.get(index);
     if !tokens.is_word(index) {
-        let is_optional = tokens.is_hyphen(index)
-            || tokens.is_apostrophe(index)
-            || token == "/"
-            || (token == "." && tokens.is_attached(index) && is_abbreviated(tokens.get(index - 1)));
-        match token {
-            _ if is_optional => {}
-            "[" | "{" => out.push(b'('),
-            "]" | "}" => out.push(b')'),
-            "⁺" => out.push(b'+'),
-            _ => out.extend_from_slice(token.as_bytes()),
-        }
-    } else if token.is_ascii() {
-        if !tokens.is_possessive(index) {
-            fold_word(token.as_bytes(), out);
-        }
-    } else {
-        fold_word(spell_out(token).as_bytes(), out);
+        fold_mark(tokens, index, out);
+    } else if !token.is_ascii() {
+        fold_word(spell_out(token).as_bytes(), true, out);
+    } else if let Some(value) = roman_value(token).filter(|_| token.len() > 1 || follows_classifier(tokens, index)) {
+        // Alone, `I`, `V` and `X` are more often letters: `factor X` has a number, but `fragile X` has none.
+        fold_word(value.to_string().as_bytes(), true, out);
+    } else if !tokens.is_possessive(index) {
+        fold_word(token.as_bytes(), !is_broken_off(tokens, index), out);
     }
 }
 
+fn follows_classifier(tokens: &Tokens, index: usize) -> bool {
+    is_classifier(tokens.before(index - usize::from(index > 0 && tokens.is_joining_hyphen(index - 1))))
+}
+
+/// Whether the word is cut by a hyphen at the end of a line. The `s` of `metas-` then marks no plural.
+pub(super) fn is_broken_off(tokens: &Tokens, index: usize) -> bool {
+    !tokens.is_attached(index + 2) && tokens.is_joining_hyphen(index + 1)
+}
+
+fn fold_mark(tokens: &Tokens, index: usize, out: &mut Vec<u8>) {
+    let (mark, before, after) = (tokens.get(index), tokens.before(index), tokens.get_or_empty(index + 1));
+    let is_attached = tokens.is_attached(index);
+    match mark {
+        "/" => {}
+        "." if is_attached && is_abbreviated(before) => {}
+        _ if tokens.is_hyphen(index) || mark == "⁻" => out.extend(is_minus(tokens, index).then_some(b'-')),
+        // A long dash between two people's names stands for a hyphen: `Guillain—Barré`.
+        "—" if is_attached && tokens.is_attached(index + 1) && is_capitalised(before) && is_capitalised(after) => {}
+        // After a position in a molecule, an apostrophe is a prime: `4'-hydroxy` is not `4-hydroxy`.
+        _ if tokens.is_apostrophe(index) => {
+            let follows_position = is_number(before) || before == "N" || index > 0 && tokens.is_apostrophe(index - 1);
+            out.extend(
+                (is_attached && follows_position && matches!(after, "-" | "," | "'" | "′" | "‐" | "–"))
+                    .then_some(b'\''),
+            );
+        }
+        "″" => out.extend(b"''"),
+        "(" | ")" if is_index_bracket(tokens, index) => {}
+        "[" | "{" => out.push(b'('),
+        "]" | "}" => out.push(b')'),
+        "⁺" => out.push(b'+'),
+        _ => out.extend_from_slice(mark.as_bytes()),
+    }
+}
+
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase)
+}
+
+/// Whether a hyphen says that a marker is absent, as in `CD4- T cells`. In `TNF- alpha` it is only badly spaced.
+fn is_minus(tokens: &Tokens, index: usize) -> bool {
+    let (marker, next) = (tokens.before(index), tokens.get_or_empty(index + 1));
+    tokens.is_attached(index)
+        && !tokens.is_attached(index + 1)
+        && marker.starts_with(char::is_uppercase)
+        && !marker.ends_with(char::is_lowercase)
+        && marker.len() > 1
+        && next.len() + usize::from(next.starts_with(char::is_uppercase)) > 1
+        && !next.starts_with(|c: char| c.is_ascii_digit())
+        && !is_greek(next)
+        && !tokens.is_joining_hyphen(index)
+}
+
+/// Whether a bracket stands for a subscript or a superscript, as MEDLINE writes them: `H(2)O(2)`, `Ca(2+)`. After an
+/// ordinary word, as in `asthma(3)`, the number is a citation.
+pub(crate) fn is_index_bracket(tokens: &Tokens, index: usize) -> bool {
+    let opens = |open: usize| {
+        let base = tokens.before(open);
+        let is_symbol = || base.len() <= 2 || base.ends_with(char::is_uppercase) || is_greek(base);
+        let inside = tokens.get_or_empty(open + 1);
+        let has_number = inside.len() <= 3 && inside.starts_with(|c: char| c.is_ascii_digit());
+        let sign = open + 1 + usize::from(has_number);
+        let close = sign + usize::from(tokens.get_or_empty(sign) == "+");
+        let is_whole = tokens.get_or_empty(open) == "(" && close > open + 1 && tokens.get_or_empty(close) == ")";
+        (is_whole && tokens.is_attached(open) && base.starts_with(char::is_alphabetic) && is_symbol()).then_some(close)
+    };
+    match tokens.get_or_empty(index) {
+        "(" => opens(index).is_some(),
+        ")" => [2, 3].into_iter().any(|back| index.checked_sub(back).and_then(opens) == Some(index)),
+        _ => false,
+    }
+}
+
+/// Whether the word is one Greek letter, or its name.
+pub(crate) fn is_greek(word: &str) -> bool {
+    word.len() == 2 && word.starts_with(|c| matches!(c, 'α'..='ω'))
+        || GREEK.iter().any(|name| name.eq_ignore_ascii_case(word))
+}
+
 /// Returns the text in lower case, without accents, and with Greek letters spelt out.
-pub(super) fn spell_out(text: &str) -> String {
+pub(crate) fn spell_out(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
@@ -72,7 +143,8 @@ pub(crate) fn fold_words(text: &str) -> Vec<u8> {
     out
 }
 
-fn fold_word(word: &[u8], out: &mut Vec<u8>) {
+/// Only a word that `is_whole` can be a plural.
+fn fold_word(word: &[u8], is_whole: bool, out: &mut Vec<u8>) {
     for run in word.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
         let start = out.len();
         if run.len() == 1 || run[0].is_ascii_digit() {
@@ -83,7 +155,11 @@ fn fold_word(word: &[u8], out: &mut Vec<u8>) {
         for (position, byte) in run.iter().map(u8::to_ascii_lowercase).enumerate() {
             let is_long = run.len() > 4;
             match (&out[start..], byte) {
-                ([.., b'a' | b'o'], b'e') if is_long && position + 2 < run.len() => out.truncate(out.len() - 1),
+                ([.., b'a' | b'o'], b'e')
+                    if is_long && (position + 2 < run.len() || run[position + 1..].eq_ignore_ascii_case(b"a")) =>
+                {
+                    out.truncate(out.len() - 1)
+                }
                 ([_, _, _, .., b'o', b'u'], b'r') => out.truncate(out.len() - 1),
                 ([.., b's', b'u', b'l', b'p'], b'h') => {
                     out.pop();
@@ -100,6 +176,7 @@ fn fold_word(word: &[u8], out: &mut Vec<u8>) {
         }
         let is_plural_acronym = matches!(run, [.., a, b, b's'] if a.is_ascii_uppercase() && b.is_ascii_uppercase());
         let (cut, add): (usize, &[u8]) = match &out[start..] {
+            _ if !is_whole => (0, b""),
             _ if is_plural_acronym => (1, b""),
             [_, _, .., b'i', b'e', b's'] => (3, b"y"),
             [.., b's', b's', b'e', b's'] | [.., b's' | b'c', b'h', b'e', b's'] | [_, _, .., b'x', b'e', b's'] => {

@@ -5,6 +5,7 @@ mod alignment;
 mod fold;
 mod glossary;
 mod hash;
+pub(crate) mod numerals;
 mod offsets;
 mod sentences;
 mod shape;
@@ -14,7 +15,7 @@ mod tokens;
 mod words;
 
 pub(crate) use abbreviations::{Definition, definitions};
-pub(crate) use fold::{fold_token, fold_words};
+pub(crate) use fold::{fold_token, fold_words, is_greek, is_index_bracket, spell_out};
 pub(crate) use glossary::Glossary;
 pub(crate) use hash::TextHash;
 pub(crate) use offsets::{ByteSpan, CharCounter, CharSpan};

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::fold::is_broken_off;
 use super::{TextHash, TokenSpan, Tokens, fold_token};
 
 const CACHE_BITS: u32 = 14;
@@ -24,7 +25,7 @@ impl Tokens<'_> {
 
 /// Hashes each token's folded form, using the cache where it can.
 fn keys(tokens: &Tokens) -> Vec<TextHash> {
-    let mut folded = Vec::new();
+    let (mut folded, has_lines) = (Vec::new(), memchr::memchr(b'\n', tokens.text.as_bytes()).is_some());
     let mut compute = |index| {
         folded.clear();
         fold_token(tokens, index, &mut folded);
@@ -34,9 +35,13 @@ fn keys(tokens: &Tokens) -> Vec<TextHash> {
         let key_of = |index: usize| {
             let span = tokens.tokens[index].span;
             let length = span.end - span.start;
-            // A full stop or an `s` is not cached, because what it folds to depends on its neighbours.
-            let is_plain =
-                |window: &&[u8; 16]| length <= 16 && (length > 1 || !matches!(window[0], b'.' | b's' | b'S'));
+            // What these fold to depends on their neighbours, so they are not cached.
+            let varies = |first: u8| match tokens.is_word(index) {
+                true if length == 1 => matches!(first | 0x20, b's' | b'i' | b'v' | b'x'),
+                true => has_lines && is_broken_off(tokens, index),
+                false => first != b',',
+            };
+            let is_plain = |window: &&[u8; 16]| length <= 16 && !varies(window[0]);
             let window = tokens.text.as_bytes()[span.start as usize..].first_chunk().filter(is_plain);
             let Some(&window) = window else { return compute(index) };
             let word = u128::from_le_bytes(window) << (8 * (16 - length));

@@ -18,8 +18,12 @@ impl<'a> Tokens<'a> {
         for section in sections {
             let mut start = this.tokens.len();
             split(text, section, &mut this.tokens);
+            let has_lines = memchr::memchr(b'\n', section.of(text).as_bytes()).is_some();
             for end in start + 1..=this.tokens.len() {
-                if end == this.tokens.len() || !this.is_word(end - 1) && sentences::ends_before(&this, end) {
+                if end == this.tokens.len()
+                    || !this.is_word(end - 1) && sentences::ends_before(&this, end)
+                    || has_lines && sentences::line_ends_before(&this, end)
+                {
                     this.sentences.push(TokenSpan::new(start, end));
                     start = end;
                 }
@@ -34,7 +38,15 @@ fn split(text: &str, section: ByteSpan, tokens: &mut Vec<Token>) {
     let (mut start, mut in_word) = (section.start as usize, false);
     while let Some(c) = text[start..].chars().next() {
         let mut end = start + c.len_utf8();
-        if c.is_ascii_alphanumeric() || (!c.is_ascii() && (c.is_alphanumeric() || in_word && is_combining_mark(c))) {
+        let is_letter = || c.is_alphanumeric() && !matches!(c, 'ʼ' | 'ʹ') || in_word && is_combining_mark(c);
+        if in_word
+            && is_superscript(c)
+            && is_citation(tokens.last().map_or("", |word| word.span.of(text)), &text[start..])
+        {
+            end = text.len() - text[start..].trim_start_matches(is_superscript).len();
+            tokens.push(Token { span: ByteSpan::new(start, end), is_word: false });
+            in_word = false;
+        } else if c.is_ascii_alphanumeric() || !c.is_ascii() && is_letter() {
             end += text.as_bytes()[end..].iter().take_while(|&&byte| IS_ASCII_WORD[usize::from(byte)]).count();
             match tokens.last_mut() {
                 Some(word) if in_word => word.span.end = end as u32,
@@ -50,6 +62,19 @@ fn split(text: &str, section: ByteSpan, tokens: &mut Vec<Token>) {
         }
         start = end;
     }
+}
+
+fn is_superscript(c: char) -> bool {
+    matches!(c, '¹' | '²' | '³' | '⁰' | '⁴'..='⁹')
+}
+
+/// Whether the raised digits at the start of `rest` cite a source, as in `asthma¹²` and `IL-6⁵`. In `m²` and `Ca²⁺`
+/// they belong to the word.
+fn is_citation(word: &str, rest: &str) -> bool {
+    const LONGEST_NUMBER: usize = 4;
+    let after = rest.chars().take(LONGEST_NUMBER + 1).find(|&c| !is_superscript(c)).unwrap_or(' ');
+    let is_long = word.chars().nth(2).is_some() && !word.ends_with(is_superscript);
+    (is_long || word.ends_with(|c: char| c.is_ascii_digit())) && !matches!(after, '⁺' | '⁻') && !after.is_alphanumeric()
 }
 
 /// One look-up is faster than three comparisons that the processor cannot predict.

@@ -63,7 +63,7 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn is_apostrophe(&self, index: usize) -> bool {
-        matches!(self.get(index), "'" | "’" | "‘" | "′" | "´" | "`")
+        matches!(self.get(index), "'" | "’" | "ʼ" | "ʹ" | "‘" | "′" | "´" | "`")
     }
 
     /// Whether the token is the `s` of a possessive such as `Crohn's`.
@@ -72,6 +72,32 @@ impl<'a> Tokens<'a> {
             && self.is_attached(index)
             && self.is_apostrophe(index - 1)
             && self.is_attached(index - 1)
+    }
+
+    /// The token's text, or an empty text past the end.
+    pub fn get_or_empty(&self, index: usize) -> &'a str {
+        if index < self.len() { self.get(index) } else { "" }
+    }
+
+    /// The token before this one, or an empty text at the start.
+    pub fn before(&self, index: usize) -> &'a str {
+        self.get_or_empty(index.wrapping_sub(1))
+    }
+
+    /// What stands between the token and the one before it.
+    pub fn gap_before(&self, index: usize) -> &'a str {
+        let [end, start] = [self.tokens[index - 1].span.end, self.tokens[index].span.start];
+        &self.text[end as usize..start as usize]
+    }
+
+    /// Whether the token is a hyphen that joins two words, as in `TTN-AS1`, also over the end of a line.
+    pub fn is_joining_hyphen(&self, index: usize) -> bool {
+        let is_between_words =
+            index > 0 && index + 1 < self.len() && self.is_word(index - 1) && self.is_word(index + 1);
+        is_between_words
+            && self.is_hyphen(index)
+            && self.is_attached(index)
+            && (self.is_attached(index + 1) || self.gap_before(index + 1).contains('\n'))
     }
 
     pub fn bytes(&self, span: TokenSpan) -> ByteSpan {

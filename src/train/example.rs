@@ -46,11 +46,6 @@ impl Mark {
         }
     }
 
-    /// Whether the mark is linked, and its text is the name itself, with no short form that had to be written out.
-    pub fn is_name(&self, text: &str) -> bool {
-        matches!(&self.kind, MarkKind::Linked(_, expanded) if expanded == self.span.of(text))
-    }
-
     pub fn overlaps(&self, span: ByteSpan) -> bool {
         self.span.start < span.end && span.start < self.span.end
     }

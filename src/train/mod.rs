@@ -13,7 +13,6 @@ pub(crate) mod sample;
 mod settings;
 pub(crate) mod syngen;
 pub(crate) mod weak_labels;
-pub(crate) mod weights;
 
 pub(crate) use example::Example;
 pub(crate) use fit::Summary;

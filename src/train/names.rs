@@ -87,7 +87,8 @@ impl Names {
     pub fn attest(&mut self, texts: &[String], lexicon: &Lexicon, held_out: &[(usize, String)], rng: &mut impl Rng) {
         let (Lexicon { dictionary, matcher, .. }, mut counts) = (lexicon, BTreeMap::new());
         for tokens in texts.iter().map(|text| Tokens::new(text)) {
-            for found in matcher.find(&tokens).into_iter().filter(|found| !found.is_doubtful) {
+            for found in matcher.find(&tokens).into_iter().filter(|found| found.doubt.is_none() && !found.is_class_word)
+            {
                 *counts.entry((found.concept, tokens.slice(found.span).to_lowercase())).or_insert(0u32) += 1;
             }
         }

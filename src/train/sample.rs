@@ -21,14 +21,33 @@ const ENOUGH_FILES: usize = 12;
 /// of reading.
 type Drawn = BTreeMap<[u8; 32], String>;
 
-/// Draws up to `size` texts from the files. With `skips_bad_files`, a file that cannot be read gives a warning and no
-/// texts, instead of an error.
+/// What becomes of a file that cannot be read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum BadFiles {
+    Fail,
+    Warn,
+    Ignore,
+}
+
+/// Draws up to `size` texts from the files, and fails if there is none.
 pub(crate) fn draw(
     files: &[CorpusFile],
     columns: &Columns,
     size: usize,
     seed: u64,
-    skips_bad_files: bool,
+    bad_files: BadFiles,
+) -> Result<Vec<String>> {
+    let no_text = || Error::Failed("there is no text to learn from: no corpus file holds a readable document".into());
+    Some(draw_any(files, columns, size, seed, bad_files)?).filter(|texts| !texts.is_empty()).ok_or_else(no_text)
+}
+
+/// Like [`draw`], but there may be no text.
+pub(crate) fn draw_any(
+    files: &[CorpusFile],
+    columns: &Columns,
+    size: usize,
+    seed: u64,
+    bad_files: BadFiles,
 ) -> Result<Vec<String>> {
     // The files are read in strides, so that the first few are spread over the whole corpus.
     let stride = files.len().div_ceil(ENOUGH_FILES);
@@ -41,13 +60,13 @@ pub(crate) fn draw(
         }
         match draw_from(&files[position], columns, size, seed) {
             Ok(more) => more.into_iter().for_each(|(hash, text)| keep(&mut drawn, size, hash, text)),
-            Err(error) if skips_bad_files => progress::warn(format_args!("left out of the training text: {error}")),
+            Err(_) if bad_files == BadFiles::Ignore => {}
+            Err(error) if bad_files == BadFiles::Warn => {
+                progress::warn(format_args!("left out of the training text: {error}"))
+            }
             Err(error) => return Err(error),
         }
         bar.advance(u64::from(count < ENOUGH_FILES));
-    }
-    if drawn.is_empty() {
-        return Err(Error::Failed("there is no text to learn from: no corpus file holds a readable document".into()));
     }
     Ok(drawn.into_values().collect())
 }

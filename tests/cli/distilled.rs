@@ -31,25 +31,3 @@ fn the_student_learns_from_a_teacher_that_is_trained_once_and_then_stands_alone(
     project.run(&["model.from=moved", "output=copy", "annotate.exact_matches=false", "--threads", "1"]).ok();
     assert_eq!(project.rows("copy/mentions", &["start_char", "score"]), project.mentions(&["start_char", "score"]));
 }
-
-#[test]
-fn a_name_with_a_weight_below_the_threshold_is_no_mention() {
-    let project = project();
-    let titles: Vec<_> = (0..6)
-        .map(|pmid| {
-            (
-                pmid,
-                ["old patients with colitis", "nurses with colitis"][pmid as usize % 2].to_owned()
-                    + &" water".repeat(pmid as usize),
-            )
-        })
-        .collect();
-    project.write("train.xml", pubmed(&titles.iter().map(|(pmid, title)| (*pmid, title.as_str())).collect::<Vec<_>>()));
-    project.write("corpus/a.xml", pubmed(&[(1, "colitis, otitis")]));
-    let found = |threshold| {
-        project.run(&["model.method=joint", "train.joint.epochs=2", "annotate.threshold=1", threshold]).ok();
-        project.mentions(&["mention"])
-    };
-    assert_eq!(found("annotate.name_threshold=0"), ["colitis", "otitis"]);
-    assert_eq!(found("annotate.name_threshold=1"), ["otitis"], "a name that is too rare to judge stays");
-}

@@ -1,0 +1,41 @@
+//! The reasons for which a name in a text may be no mention.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Doubt {
+    OrdinaryWord,
+    ShortSymbol,
+    LowerCase,
+    ClassWord,
+    TwoLetters,
+    AfterNon,
+    Amount,
+    PartOfSymbol,
+    DefinedOtherwise,
+    Blocked,
+}
+
+impl Doubt {
+    /// Whether it holds only while the name's trust is below `name_threshold`.
+    pub fn is_from_trust(self) -> bool {
+        self <= Self::ClassWord
+    }
+
+    /// As `doubted.parquet` and `--explain` give it.
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::OrdinaryWord => "an ordinary word that the corpus uses unlike other names",
+            Self::ShortSymbol => "a short symbol that the corpus uses unlike other names",
+            Self::LowerCase => "written in lower case, unlike other names",
+            Self::ClassWord => "the word for a whole class of names",
+            Self::TwoLetters => "two letters, and the document does not name their concept",
+            Self::AfterNon => "follows non-",
+            Self::Amount => "its number is an amount",
+            Self::PartOfSymbol => "part of a longer symbol",
+            Self::DefinedOtherwise => "its definition is no mention",
+            Self::Blocked => "blocked",
+        }
+    }
+}

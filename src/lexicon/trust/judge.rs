@@ -1,0 +1,194 @@
+//! Weighs what the text shows about each name that may be doubted. The weights were chosen on dev splits.
+
+use super::contexts::ContextModel;
+use super::table::Key;
+use super::usage::{Survey, Usage};
+use super::{NameTrust, Trust};
+use crate::dictionary::Dictionary;
+use crate::lexicon::{Doubt, Lexicon, is_distinctive, is_ordinary_word, is_short_symbol};
+use crate::text::fold_words;
+
+/// A shorter text, of less than about a hundred abstracts, casts doubt on nothing.
+const LEAST_TOKENS: usize = 25_000;
+/// A type keeps its capitals if texts write this share of its capitalised names so, as they do with genera.
+const CAPITALS_KEPT: f32 = 0.7;
+/// The likeness that is assumed where the text cannot show what the names' contexts are like.
+const ASSUMED_LIKENESS: f32 = 0.8;
+/// A name's own contexts are mixed with this many of its type's average, so that a rare name is not judged by chance.
+const PRIOR_CONTEXTS: f32 = 3.0;
+/// The evidence at which the trust is 0.2, the default `name_threshold`, and how fast the trust's logit rises with it.
+const ENOUGH_EVIDENCE: f32 = 0.55;
+const STEEPNESS: f32 = 8.0;
+
+/// Nothing in it is random, so the same texts always give the same trust.
+pub(crate) fn learn(texts: &[String], lexicon: &Lexicon) -> Trust {
+    let mut survey = Survey::default();
+    texts.iter().for_each(|text| survey.add(text, lexicon));
+    let types = (0..lexicon.entity_types().len()).filter(|_| survey.token_count >= LEAST_TOKENS);
+    Trust::new(types.flat_map(|entity_type| Judge::new(&survey, &lexicon.dictionary, entity_type).rows()).collect())
+}
+
+/// Judges the names of one entity type.
+struct Judge<'a> {
+    survey: &'a Survey,
+    dictionary: &'a Dictionary,
+    entity_type: usize,
+    keeps_capitals: bool,
+}
+
+struct Suspect<'a> {
+    key: Key,
+    usage: &'a Usage,
+    doubt: Doubt,
+    /// How much its contexts are like those of the distinctive names: about 0 for any word, and 1 for such a name.
+    likeness: f32,
+}
+
+impl<'a> Judge<'a> {
+    fn new(survey: &'a Survey, dictionary: &'a Dictionary, entity_type: usize) -> Self {
+        let judge = Self { survey, dictionary, entity_type, keeps_capitals: false };
+        let tells = |usage: &Usage| {
+            usage.within_sentences > 0 && is_distinctive(&usage.name) && judge.is_listed_with_capital(usage)
+        };
+        let capitals: Vec<_> =
+            judge.names().filter(|(_, usage)| tells(usage)).map(|(key, _)| key.has_capitals).collect();
+        let kept = capitals.iter().filter(|&&has_capitals| has_capitals).count();
+        Self { keeps_capitals: kept as f32 > CAPITALS_KEPT * (capitals.len() + 1) as f32, ..judge }
+    }
+
+    fn names(&self) -> impl Iterator<Item = (Key, &'a Usage)> {
+        self.survey
+            .names
+            .iter()
+            .map(|(&key, usage)| (key, usage))
+            .filter(|(key, _)| key.entity_type == self.entity_type)
+    }
+
+    fn name_count(&self, usage: &Usage) -> usize {
+        self.dictionary.concept(usage.concept).names().len()
+    }
+
+    /// Whether the concept's names that begin like this one all have a capital.
+    fn is_listed_with_capital(&self, usage: &Usage) -> bool {
+        let begins_alike =
+            |name: &&str| name.get(..2).zip(usage.name.get(..2)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
+        let mut alike = self.dictionary.concept(usage.concept).names().filter(begins_alike).peekable();
+        alike.peek().is_some() && alike.all(|name| name.starts_with(char::is_uppercase))
+    }
+
+    /// Whether it is a word of the field that only looks like a name: `thymus` is hardly ever the genus `Thymus`.
+    fn is_lowered(&self, key: Key, usage: &Usage) -> bool {
+        let with_capitals = self.survey.names.get(&Key { has_capitals: true, ..key });
+        self.keeps_capitals
+            && !key.has_capitals
+            && self.name_count(usage) == 1
+            && usage.name.chars().all(char::is_alphabetic)
+            && self.is_listed_with_capital(usage)
+            && usage.within_sentences > 2 + 9 * with_capitals.map_or(0, |usage| usage.within_sentences)
+    }
+
+    /// `None` for a name that is beyond doubt.
+    fn doubt(&self, key: Key, usage: &Usage) -> Option<Doubt> {
+        match &usage.name {
+            _ if usage.is_class_word => Some(Doubt::ClassWord),
+            _ if self.is_lowered(key, usage) => Some(Doubt::LowerCase),
+            name if is_ordinary_word(name) => Some(Doubt::OrdinaryWord),
+            name => is_short_symbol(name).then_some(Doubt::ShortSymbol),
+        }
+    }
+
+    fn rows(&self) -> Vec<NameTrust> {
+        let examples = self.survey.examples(self.entity_type, |key, usage| self.doubt(key, usage).is_none());
+        let model = ContextModel::fit(&examples, &self.survey.words);
+        let suspect = |(key, usage): (Key, &'a Usage)| {
+            let model = model.as_ref().filter(|_| usage.occurrences > 0);
+            let doubt = self.doubt(key, usage).filter(|&doubt| doubt != Doubt::ClassWord || !key.has_capitals)?;
+            Some(Suspect {
+                key,
+                usage,
+                doubt,
+                likeness: model.map_or(ASSUMED_LIKENESS, |model| model.likeness(usage.contexts.iter())),
+            })
+        };
+        let suspects: Vec<_> = self.names().filter_map(suspect).collect();
+        let [of_words, of_symbols] = [false, true].map(|are_symbols| {
+            let alike = suspects
+                .iter()
+                .filter(|one| one.usage.occurrences > 0 && (one.doubt == Doubt::ShortSymbol) == are_symbols);
+            // Five imagined names keep a short list from being judged by a few bad ones.
+            let (sum, count) = alike.fold((5.0, 5.0), |(sum, count), one| (sum + one.likeness, count + 1.0));
+            sum / count
+        });
+        let mut name_counts: Vec<_> = suspects.iter().map(|suspect| self.name_count(suspect.usage)).collect();
+        name_counts.sort_unstable();
+        let row = |suspect: &Suspect| {
+            let average = if suspect.doubt == Doubt::ShortSymbol { of_symbols } else { of_words };
+            let evidence = self.evidence(suspect, average, name_counts[name_counts.len() / 2]);
+            let trust = 1.0 / (1.0 + 4.0 * (-STEEPNESS * (evidence - ENOUGH_EVIDENCE)).exp());
+            NameTrust {
+                entity_type: self.entity_type,
+                name: suspect.usage.name.clone(),
+                has_capitals: (suspect.doubt != Doubt::ClassWord).then_some(suspect.key.has_capitals),
+                occurrences: suspect.usage.occurrences,
+                trust: (trust * 1000.0).ceil() / 1000.0,
+                doubt: suspect.doubt,
+            }
+        };
+        suspects.iter().map(row).collect()
+    }
+
+    /// `average` is the mean likeness of the type's other suspects of this kind, and `usual_names` their concepts'
+    /// median number of names.
+    fn evidence(&self, &Suspect { key, usage, doubt, likeness }: &Suspect, average: f32, usual_names: usize) -> f32 {
+        let count = usage.occurrences as f32;
+        let contexts = (count * likeness + PRIOR_CONTEXTS * average) / (count + PRIOR_CONTEXTS);
+        // `pain` is a part of many other names, and `data` of none.
+        let containing = self.survey.containing.get(&(key.entity_type, key.hash)).map_or(0, |names| names.len());
+        let relatives = (containing as f32).ln_1p().min(3.5);
+        // A well-known concept has many synonyms. Few say nothing, because many dictionaries have none.
+        let synonyms = (self.name_count(usage) as f32 / usual_names as f32).ln().clamp(0.0, 1.5);
+        let concept = self.dictionary.concept(usage.concept);
+        let preferred =
+            f32::from(concept.names().len() > 1 && fold_words(concept.preferred_name()) == fold_words(&usage.name));
+        let [as_name, otherwise] = usage.definitions.map(|count| count as f32);
+        let definitions = (as_name - otherwise) / (as_name + otherwise + 2.0);
+        // Texts say `this syndrome` of something that they have named before, but seldom `this cancer`.
+        let referring = if doubt == Doubt::ClassWord { usage.referring as f32 / (count + 1.0) } else { 0.0 };
+        let lowered = f32::from(doubt == Doubt::LowerCase);
+        contexts + 0.3 * (average - 0.6) + 0.07 * relatives + 0.06 * preferred + 0.12 * synonyms + 0.25 * definitions
+            - 12.0 * referring
+            - 0.1 * lowered
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Tokens;
+
+    #[test]
+    fn an_ordinary_word_is_doubted_if_it_is_used_unlike_the_names_but_a_distinctive_name_never_is() {
+        let drugs: Vec<_> = (0..60).map(|number| format!("drugomycin{number}")).collect();
+        let names = drugs.iter().map(String::as_str).chain(["data", "lithium", "haloperidol"]);
+        let lexicon = Lexicon::new(Dictionary::of(&names.map(|name| ("drug", name, name)).collect::<Vec<_>>()));
+        let text = |number: usize| {
+            let (drug, other) = (&drugs[number % 60], ["data", "haloperidol"][number % 2]);
+            let drug = if number.is_multiple_of(7) { "lithium" } else { drug };
+            format!(
+                "They took 5 mg of {drug} daily. We analysed the {other} in detail. We analysed the thing{number} in detail."
+            )
+        };
+        let texts: Vec<_> = (0..1500).map(text).collect();
+        let trusts = |trust: &Trust| {
+            let tokens = Tokens::new("data, lithium, haloperidol");
+            lexicon
+                .matcher
+                .find(&tokens)
+                .iter()
+                .map(|name| trust.of(&tokens, name).map(|(trust, _)| trust >= 0.2))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(trusts(&learn(&texts, &lexicon)), [Some(false), Some(true), None]);
+        assert_eq!(trusts(&learn(&texts[..20], &lexicon)), [None; 3], "a few sentences show nothing");
+    }
+}

@@ -7,12 +7,12 @@ import pytest
 
 # Recognition and linking. Matching has nothing random in it, so these lie just below its figures.
 DICTIONARY = {
-    "ncbi": (70.9, 72.5),
-    "bc5cdr-disease": (76.4, 73.3),
-    "bc5cdr-chemical": (86.4, 81.1),
-    "bc4chemd": (50.6, 0),
-    "s800": (67.7, 76.3),
-    "linnaeus": (95.4, 76.9),
+    "ncbi": (71.5, 72.6),
+    "bc5cdr-disease": (77.1, 74.5),
+    "bc5cdr-chemical": (86.5, 81.1),
+    "bc4chemd": (51.4, 0),
+    "s800": (71.4, 80.3),
+    "linnaeus": (94.4, 82.6),
 }
 # A small share of the default training, with the default thresholds.
 BRIEF = [

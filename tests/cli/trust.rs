@@ -1,12 +1,12 @@
 use crate::support::{Project, pubmed};
 
-/// Sixty drugs that are given in doses, and `data` and `haloperidol`, which are only ever analysed.
+/// Many drugs that are given in doses, and `data` and `haloperidol`, which are only ever analysed.
 fn project() -> Project {
     let project = Project::new();
-    let drugs: String = (0..60).map(|number| format!("D:{number}\tdrugomycin{number}\n")).collect();
+    let drugs: String = (0..240).map(|number| format!("D:{number}\tdrugomycin{number}\n")).collect();
     project.write("terms.tsv", format!("id\tname\nX:1\tdata\nX:2\thaloperidol\n{drugs}"));
     let text = |number: u32| {
-        let (drug, other) = (number % 60, ["data", "haloperidol"][number as usize % 2]);
+        let (drug, other) = (number % 240, ["data", "haloperidol"][number as usize % 2]);
         format!(
             "They took 5 mg of drugomycin{drug} daily. We analysed the {other} in detail. We analysed the thing{number} in detail."
         )

@@ -25,7 +25,8 @@ def through_globs(output):
 def test_two_nights_give_the_rows_of_one_run_before_and_after_compaction(tmp_path, name):
     corpus, nightly, single = tmp_path / "corpus", tmp_path / name, tmp_path / "single"
     corpus.mkdir()
-    settings = {"corpus": corpus, "model.method": "dictionary"}
+    # Both folders must learn their trust from the same text.
+    settings = {"corpus": corpus, "model.method": "dictionary", "train.corpus": product.data(FILES[0])}
     for file in FILES:
         shutil.copy(product.data(file), corpus)
         report = product.run(nightly, settings, "--until", "annotate").report

@@ -11,8 +11,8 @@ const FEATURES: usize = 2 * (REACH + PLACED);
 const WEIGHT_BITS: u32 = 18;
 const EPOCHS: usize = 3;
 const LEARNING_RATE: f32 = 0.1;
-/// With fewer distinctive names than this in the text, their contexts say too little.
-const LEAST_NAMES: usize = 20;
+/// With fewer distinctive names than this in the text, chance would decide, and drop words such as `influenza`.
+const LEAST_NAMES: usize = 150;
 /// One name in so many is held out, to see what the model gives names that it has not learnt from.
 const HELD_OUT: u64 = 5;
 /// The model is used only if those names' mean probability is this far above that of other words.

@@ -168,11 +168,11 @@ mod tests {
 
     #[test]
     fn an_ordinary_word_is_doubted_if_it_is_used_unlike_the_names_but_a_distinctive_name_never_is() {
-        let drugs: Vec<_> = (0..60).map(|number| format!("drugomycin{number}")).collect();
+        let drugs: Vec<_> = (0..240).map(|number| format!("drugomycin{number}")).collect();
         let names = drugs.iter().map(String::as_str).chain(["data", "lithium", "haloperidol"]);
         let lexicon = Lexicon::new(Dictionary::of(&names.map(|name| ("drug", name, name)).collect::<Vec<_>>()));
         let text = |number: usize| {
-            let (drug, other) = (&drugs[number % 60], ["data", "haloperidol"][number % 2]);
+            let (drug, other) = (&drugs[number % 240], ["data", "haloperidol"][number % 2]);
             let drug = if number.is_multiple_of(7) { "lithium" } else { drug };
             format!(
                 "They took 5 mg of {drug} daily. We analysed the {other} in detail. We analysed the thing{number} in detail."

@@ -54,9 +54,14 @@ fn text_for_trust(context: &Context, recipe: &Recipe) -> Result<Vec<String>> {
         Method::Dictionary if pipeline.record.format_version == 1 => Ok(Vec::new()),
         Method::Dictionary => {
             let (corpus, train) = (pipeline.training_corpus(), &pipeline.train);
-            // A corpus that is missing or cannot be read is reported when it is annotated.
-            let files = if train.corpus.is_some() { corpus.files()? } else { corpus.files().unwrap_or_default() };
-            let bad_files = if train.corpus.is_some() { BadFiles::Fail } else { BadFiles::Ignore };
+            // A fault of the corpus itself is reported when it is annotated.
+            let bad_files = if train.corpus.is_some() { BadFiles::Warn } else { BadFiles::Ignore };
+            let files = corpus.files().unwrap_or_else(|error| {
+                if bad_files == BadFiles::Warn {
+                    progress::warn(format_args!("there is no text to learn trust from: {error}"));
+                }
+                Vec::new()
+            });
             sample::draw_any(&files, &corpus.columns, train.documents, train.seed, bad_files)
         }
         _ => sample::load(&output.sample()),

@@ -58,3 +58,11 @@ fn names_that_a_rule_drops_are_listed_until_their_file_is_pruned() {
     project.run(&["entities.disease.block=gout", "--prune"]).ok();
     assert_eq!(doubted(&project), ["asthma|D:1|1|1"]);
 }
+
+#[test]
+fn the_dictionary_method_only_warns_if_its_training_text_is_missing() {
+    let project = Project::new();
+    project.write("corpus/a.xml", pubmed(&[(1, "gout")]));
+    project.run(&["train.corpus=missing"]).expect(0, "no text to learn trust from");
+    assert_eq!(project.mentions(&["mention"]), ["gout"]);
+}

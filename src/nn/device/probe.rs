@@ -113,8 +113,15 @@ fn open(backend: Backend, number: usize, precision: Precision) -> Result<(Device
         })?,
     };
     let is_libtorch = matches!(backend, Backend::TchCpu | Backend::TchCuda);
-    let mut device =
-        Device { burn, name: name.as_str().into(), is_portable: true, is_libtorch, is_gpu, is_half: false };
+    let mut device = Device {
+        burn,
+        name: name.as_str().into(),
+        is_portable: true,
+        is_libtorch,
+        rounds_factors: backend == Backend::Cuda,
+        is_gpu,
+        is_half: false,
+    };
     // Try a small calculation, because a driver may list a GPU that it cannot compile for. It includes an exponential,
     // which on CUDA also needs the toolkit.
     let start = || {
@@ -134,7 +141,12 @@ fn open(backend: Backend, number: usize, precision: Precision) -> Result<(Device
         return Err(failed("has no half precision: set `device.precision` to full".into()));
     }
     device.is_half = precision == Precision::Half || precision == Precision::Auto && is_gpu && has_half;
-    let facts = [model.as_deref(), (!is_gpu).then_some("not a GPU"), device.is_half.then_some("scoring in f16")];
+    let facts = [
+        model.as_deref(),
+        (!is_gpu).then_some("not a GPU"),
+        device.is_half.then_some("scoring in f16"),
+        (!is_libtorch).then_some("the first batches take minutes, while kernels are compiled"),
+    ];
     let facts: Vec<_> = facts.into_iter().flatten().collect();
     Ok((device, if facts.is_empty() { name } else { format!("{name} ({})", facts.join("; ")) }))
 }

@@ -58,8 +58,9 @@ pub(crate) enum Backend {
 }
 
 impl Backend {
-    /// In the order that `auto` tries them.
-    pub(super) const ALL: [Self; 5] = [Self::Cuda, Self::TchCuda, Self::Metal, Self::Vulkan, Self::TchCpu];
+    /// In the order that `auto` tries them. libtorch is first because its kernels are ready, and the others have to
+    /// compile theirs.
+    pub(super) const ALL: [Self; 5] = [Self::TchCuda, Self::Cuda, Self::Metal, Self::Vulkan, Self::TchCpu];
 
     pub(super) fn name(self) -> &'static str {
         match self {

@@ -121,6 +121,11 @@ impl StudentNetwork {
     /// Returns a row of the types' logits for each span, followed by the device's rows of padding.
     pub(super) fn logits(&self, params: &Params, inputs: &Inputs) -> Tensor<2> {
         let device = &params.device;
+        // Training can bear rounding, but a finished model must score as it does on the CPU.
+        let apply = |layer: Linear, x| match self.projection {
+            Some(_) => layer.forward(params, x),
+            None => layer.forward_unrounded(params, x),
+        };
         let [distinct, words, spans] =
             [&inputs.grams, &inputs.uses, &inputs.parts].map(|bags| device.padded(bags.len()));
         let mut pieces = inputs.pieces.sum(params[self.pieces].clone(), distinct, device);
@@ -132,12 +137,12 @@ impl StudentNetwork {
             inputs.uses.sum(vectors, words, device) + inputs.marks.sum(params[self.marks].clone(), words, device);
         for layer in &self.layers {
             let windows = inputs.neighbours.sum(x.clone(), 3 * words, device).reshape([words, 3 * WIDTH]);
-            x = x + relu(layer.forward(params, windows));
+            x = x + relu(apply(*layer, windows));
         }
-        let parts = self.parts.forward(params, x).reshape([PARTS * words, WIDTH]);
+        let parts = apply(self.parts, x).reshape([PARTS * words, WIDTH]);
         let vectors =
             inputs.parts.sum(parts, spans, device) + inputs.lengths.sum(params[self.lengths].clone(), spans, device);
-        self.types.forward(params, relu(vectors)) + PRIOR_LOGIT
+        apply(self.types, relu(vectors)) + PRIOR_LOGIT
     }
 
     /// The trained weights, with the projection applied to the pieces.

@@ -3,6 +3,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::is_ordinary_word;
 use crate::dictionary::{Concept, Dictionary};
 use crate::text::{TextHash, TokenSpan, Tokens, is_function_word, spell_out};
 
@@ -18,6 +19,8 @@ pub(super) enum Case {
     Exact(u32),
     /// Any capitalisation counts if there is no space in it: `Covid-19` matches `COVID-19`, but `step 1` not `STEP1`.
     Unspaced,
+    /// The same, but it needs a capital: `Akt` and `mTOR` match `AKT` and `MTOR`.
+    WithCapital,
     /// Any capitalisation counts, except that a short word must not look like an acronym: `lead` does not match `LEAD`.
     NotUpper,
     Any,
@@ -71,18 +74,23 @@ impl Case {
         }
     }
 
-    /// Whether the name is an acronym that no word could be taken for, so that it also matches as [`Self::Unspaced`].
-    pub fn has_looser_form(self, name: &str) -> bool {
+    /// How else an acronym matches, if no word could be taken for it.
+    pub fn looser(self, name: &str, concept: Concept) -> Option<Self> {
         let count = |test: fn(&u8) -> bool| name.bytes().filter(test).count();
-        matches!(self, Self::Exact(_))
-            && count(u8::is_ascii_digit) > 0
-            && count(u8::is_ascii_alphabetic) > 2
-            && count(u8::is_ascii_alphanumeric) > 3
+        match self {
+            Self::Exact(_) if count(u8::is_ascii_alphabetic) < 3 => None,
+            Self::Exact(_) if count(u8::is_ascii_digit) > 0 => Some(Self::Unspaced),
+            Self::Exact(_) if count(u8::is_ascii_uppercase) == name.len() => {
+                (!is_ordinary_word(name) && is_known_by_symbol(concept)).then_some(Self::WithCapital)
+            }
+            _ => None,
+        }
     }
 
     pub fn pack(self) -> u32 {
         match self {
             Self::Exact(hash) => hash,
+            Self::WithCapital => u32::MAX - 3,
             Self::Unspaced => u32::MAX - 2,
             Self::NotUpper => u32::MAX - 1,
             Self::Any => u32::MAX,
@@ -90,7 +98,7 @@ impl Case {
     }
 
     pub fn unpack(bits: u32) -> Self {
-        [Self::Unspaced, Self::NotUpper, Self::Any]
+        [Self::Unspaced, Self::WithCapital, Self::NotUpper, Self::Any]
             .into_iter()
             .find(|case| case.pack() == bits)
             .unwrap_or(Self::Exact(bits))
@@ -103,6 +111,8 @@ impl Case {
                 written(text) == hash || text.strip_suffix('s').is_some_and(|one| one.len() > 1 && written(one) == hash)
             }
             Self::Unspaced => !text.contains(char::is_whitespace),
+            // The `s` of `ACEs` is a plural, which must not match `ACES`.
+            Self::WithCapital => span.range().len() == 1 && text.contains(char::is_uppercase) && !text.ends_with('s'),
             Self::NotUpper => {
                 text.chars().nth(LONGEST_DOUBTFUL_WORD).is_some()
                     || text.chars().nth(2).is_some() && (!has_inner_capital(text) || is_in_capitals(tokens, span))
@@ -156,5 +166,12 @@ fn written(text: &str) -> u32 {
     let hash =
         if text.is_ascii() { text.chars().fold(TextHash::EMPTY, add) } else { text.nfkc().fold(TextHash::EMPTY, add) };
     // The highest values stand for the other cases.
-    ((hash.hash ^ hash.hash >> 32) as u32).min(u32::MAX - 3)
+    ((hash.hash ^ hash.hash >> 32) as u32).min(u32::MAX - 4)
+}
+
+/// Whether the concept is known by a symbol that stands for a longer name, as a gene is. Authors write those in any case.
+fn is_known_by_symbol(concept: Concept) -> bool {
+    let symbol = concept.preferred_name();
+    !symbol.contains(|c: char| c.is_lowercase() || c == ' ')
+        && concept.names().any(|name| name.contains(' ') && name.len() > 2 * symbol.len())
 }

@@ -58,8 +58,8 @@ pub(super) fn expand(name: &str, concept: Concept, style: Style, mut emit: impl 
     let natural = natural_form(name);
     let mut add = |form: &str, kind| {
         let case = Case::of_name(form, concept, style);
-        if case.has_looser_form(form) {
-            emit(form, Case::Unspaced, FormKind::Derived);
+        if let Some(looser) = case.looser(form, concept) {
+            emit(form, looser, FormKind::Derived);
         }
         match case {
             _ if !form.contains(char::is_alphabetic) || form.len() == 1 => {}

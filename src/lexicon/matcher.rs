@@ -9,8 +9,8 @@ use super::forms::{self, FormKind};
 use super::name_index::{IndexBuilder, NameIndex, Value};
 use super::spelling::Spelling;
 use super::surroundings::{ends_in_amount, follows_non, symbol_after, symbol_before};
-use super::{ClassWords, Doubt};
-use crate::dictionary::{ConceptId, Dictionary};
+use super::{ClassWords, Doubt, adjectives};
+use crate::dictionary::{Concept, ConceptId, Dictionary};
 use crate::error::Result;
 use crate::store::arrays::{ArrayFile, ArrayWriter};
 use crate::text::{TokenSpan, Tokens, is_function_word};
@@ -59,22 +59,26 @@ pub(crate) struct Matcher(NameIndex);
 impl Matcher {
     pub fn new(dictionary: &Dictionary) -> Self {
         let (mut builder, class_words) = (IndexBuilder::new(), ClassWords::new(dictionary));
-        let styles: Vec<_> =
-            (0..dictionary.entity_types.len()).map(|entity_type| Style::of(dictionary, entity_type)).collect();
-        for concept in dictionary.concepts() {
-            let (entity_type, name_count) = (concept.entity_type(), Reverse(concept.names().len() as u32));
-            for name in concept.names() {
-                let is_class_word = class_words.contains(entity_type, name);
-                forms::expand(name, concept, styles[entity_type], |text, case, kind| {
-                    let (tokens, kind) =
-                        (Tokens::new(text), if is_class_word { kind.max(FormKind::ClassWord) } else { kind });
-                    let [bits, writing] =
-                        Form { entity_type, kind, concept: concept.position, case, spelling: Spelling::of(&tokens) }
-                            .pack();
-                    // The forms of one folded name are sorted by this tuple: by type, then by kind, then the concept
-                    // with the most names, then the lowest id.
-                    builder.add(&tokens, ((bits >> 32) as u32, name_count, bits, writing));
-                });
+        let mut add = |concept: Concept, text: &str, case, kind| {
+            let (tokens, entity_type) = (Tokens::new(text), concept.entity_type());
+            let form = Form { entity_type, kind, concept: concept.position, case, spelling: Spelling::of(&tokens) };
+            let [bits, writing] = form.pack();
+            // The forms of one folded name are sorted by this tuple: by type, then by kind, then the concept
+            // with the most names, then the lowest id.
+            builder.add(&tokens, ((bits >> 32) as u32, Reverse(concept.names().len() as u32), bits, writing));
+        };
+        for entity_type in 0..dictionary.entity_types.len() {
+            let style = Style::of(dictionary, entity_type);
+            for concept in dictionary.concepts_of(entity_type) {
+                for name in concept.names() {
+                    let is_class_word = class_words.contains(entity_type, name);
+                    forms::expand(name, concept, style, |text, case, kind| {
+                        add(concept, text, case, if is_class_word { kind.max(FormKind::ClassWord) } else { kind })
+                    });
+                }
+            }
+            for (adjective, concept) in adjectives::of_type(dictionary, entity_type) {
+                add(dictionary.concept(concept), &adjective, Case::Any, FormKind::Derived);
             }
         }
         Self(builder.finish(|(_, _, bits, writing)| [bits, writing]))

@@ -1,6 +1,7 @@
 //! Indexes of a dictionary's names. They decide in which forms a name counts, find names in a text, and find the names
 //! that are most similar to a text.
 
+mod adjectives;
 mod case;
 mod class_words;
 mod doubt;

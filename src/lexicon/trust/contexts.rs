@@ -1,5 +1,7 @@
 //! A logistic model that tells the words around a type's distinctive names from those around other words.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
 use crate::text::{TokenSpan, Tokens};
@@ -48,6 +50,44 @@ pub(super) fn mix(bits: u64) -> u64 {
 
 /// Contexts, by the hash of the word or name that stands in them.
 pub(super) type Examples = HashMap<u64, Vec<Context>>;
+
+/// How often each feature occurs around any word.
+pub(super) struct Background(Vec<f32>);
+
+/// What sets the contexts of one name apart from the background, as a vector of length 1.
+pub(super) struct Profile(BTreeMap<u32, f32>);
+
+impl Background {
+    /// Added to each share, so that a rare feature does not outweigh all others.
+    const SMOOTHING: f32 = 0.02;
+
+    pub fn new(words: &Examples) -> Self {
+        let (mut shares, contexts) = (vec![0.0; 1 << WEIGHT_BITS], words.values().flatten());
+        let step = 1.0 / contexts.clone().count() as f32;
+        contexts.flat_map(|context| context.0).for_each(|feature| shares[feature as usize] += step);
+        Self(shares)
+    }
+
+    pub fn profile(&self, contexts: &[Context]) -> Profile {
+        let mut weights: BTreeMap<u32, f32> = BTreeMap::new();
+        for feature in contexts.iter().flat_map(|context| context.0) {
+            *weights.entry(feature).or_default() += 1.0 / contexts.len() as f32;
+        }
+        for (&feature, weight) in &mut weights {
+            let usual = self.0[feature as usize];
+            *weight = (*weight - usual).max(0.0) / (usual + Self::SMOOTHING).sqrt();
+        }
+        let length = weights.values().map(|weight| weight * weight).sum::<f32>().sqrt().max(f32::EPSILON);
+        weights.values_mut().for_each(|weight| *weight /= length);
+        Profile(weights)
+    }
+}
+
+impl Profile {
+    pub fn cosine(&self, other: &Self) -> f32 {
+        self.0.iter().filter_map(|(feature, weight)| Some(weight * other.0.get(feature)?)).sum()
+    }
+}
 
 pub(super) struct ContextModel {
     weights: Vec<f32>,

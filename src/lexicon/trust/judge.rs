@@ -1,6 +1,7 @@
 //! Weighs what the text shows about each name that may be doubted. The weights were chosen on dev splits.
 
 use super::contexts::ContextModel;
+use super::synonyms::Synonyms;
 use super::table::Key;
 use super::usage::{Survey, Usage};
 use super::{NameTrust, Trust};
@@ -25,7 +26,10 @@ pub(crate) fn learn(texts: &[String], lexicon: &Lexicon) -> Trust {
     let mut survey = Survey::default();
     texts.iter().for_each(|text| survey.add(text, lexicon));
     let types = (0..lexicon.entity_types().len()).filter(|_| survey.token_count >= LEAST_TOKENS);
-    Trust::new(types.flat_map(|entity_type| Judge::new(&survey, &lexicon.dictionary, entity_type).rows()).collect())
+    let synonyms = Synonyms::new(&survey);
+    Trust::new(
+        types.flat_map(|entity_type| Judge::new(&survey, &lexicon.dictionary, entity_type).rows(&synonyms)).collect(),
+    )
 }
 
 /// Judges the names of one entity type.
@@ -42,6 +46,8 @@ struct Suspect<'a> {
     doubt: Doubt,
     /// How much its contexts are like those of the distinctive names: about 0 for any word, and 1 for such a name.
     likeness: f32,
+    /// See [`Synonyms::agreement`].
+    agreement: f32,
 }
 
 impl<'a> Judge<'a> {
@@ -97,7 +103,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn rows(&self) -> Vec<NameTrust> {
+    fn rows(&self, synonyms: &Synonyms) -> Vec<NameTrust> {
         let examples = self.survey.examples(self.entity_type, |key, usage| self.doubt(key, usage).is_none());
         let model = ContextModel::fit(&examples, &self.survey.words);
         let suspect = |(key, usage): (Key, &'a Usage)| {
@@ -107,6 +113,7 @@ impl<'a> Judge<'a> {
                 key,
                 usage,
                 doubt,
+                agreement: if doubt == Doubt::ShortSymbol { 0.0 } else { synonyms.agreement(usage) },
                 likeness: model.map_or(ASSUMED_LIKENESS, |model| model.likeness(usage.contexts.iter())),
             })
         };
@@ -139,7 +146,12 @@ impl<'a> Judge<'a> {
 
     /// `average` is the mean likeness of the type's other suspects of this kind, and `usual_names` their concepts'
     /// median number of names.
-    fn evidence(&self, &Suspect { key, usage, doubt, likeness }: &Suspect, average: f32, usual_names: usize) -> f32 {
+    fn evidence(
+        &self,
+        &Suspect { key, usage, doubt, likeness, agreement }: &Suspect,
+        average: f32,
+        usual_names: usize,
+    ) -> f32 {
         let count = usage.occurrences as f32;
         let contexts = (count * likeness + PRIOR_CONTEXTS * average) / (count + PRIOR_CONTEXTS);
         // `pain` is a part of many other names, and `data` of none.
@@ -155,7 +167,13 @@ impl<'a> Judge<'a> {
         // Texts say `this syndrome` of something that they have named before, but seldom `this cancer`.
         let referring = if doubt == Doubt::ClassWord { usage.referring as f32 / (count + 1.0) } else { 0.0 };
         let lowered = f32::from(doubt == Doubt::LowerCase);
-        contexts + 0.3 * (average - 0.6) + 0.07 * relatives + 0.06 * preferred + 0.12 * synonyms + 0.25 * definitions
+        contexts
+            + 0.6 * agreement
+            + 0.3 * (average - 0.6)
+            + 0.07 * relatives
+            + 0.06 * preferred
+            + 0.12 * synonyms
+            + 0.25 * definitions
             - 12.0 * referring
             - 0.1 * lowered
     }

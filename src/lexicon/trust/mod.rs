@@ -3,6 +3,7 @@
 
 mod contexts;
 mod judge;
+mod synonyms;
 mod table;
 mod usage;
 

@@ -160,7 +160,8 @@ impl Encoder {
         nearest::nearest(&queries, &keys, self.width(), self.devices())
     }
 
-    fn embed_texts(&self, texts: &[&str], normalize: bool, bar: &Bar) -> Vec<f32> {
+    /// Returns [`Self::width`] numbers for each text. It uses all cores and devices.
+    pub fn embed_texts(&self, texts: &[&str], normalize: bool, bar: &Bar) -> Vec<f32> {
         // Each parallel task gets enough texts to fill a few batches.
         let tasks: Vec<_> = texts.chunks(self.batch_pieces / 2).collect();
         let embed_task = |texts: &&[&str]| {

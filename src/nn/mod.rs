@@ -10,6 +10,7 @@ mod kernels;
 mod layout;
 mod learner;
 mod losses;
+pub(crate) mod names;
 mod nearest;
 mod params;
 mod pretrained;

@@ -24,6 +24,10 @@ impl Element for u8 {
     const TYPE: Dtype = Dtype::U8;
 }
 
+impl Element for i8 {
+    const TYPE: Dtype = Dtype::I8;
+}
+
 impl Element for u32 {
     const TYPE: Dtype = Dtype::U32;
 }

@@ -73,6 +73,10 @@ impl Tagger {
         catch_panic(annotate).map_err(Error)
     }
 
+    pub(crate) fn annotator(&self) -> &Annotator {
+        &self.annotator
+    }
+
     pub(crate) fn explain(&self, text: &str) -> Result<Vec<Explanation>> {
         Ok(self.annotator.explain(&document(text)?))
     }

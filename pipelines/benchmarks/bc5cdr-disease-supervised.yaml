@@ -21,4 +21,3 @@ train:
 annotate: # Tuned on dev.
   max_words: 10
   threshold: 0.8
-  link_threshold: 0.9

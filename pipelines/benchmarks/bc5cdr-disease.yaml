@@ -23,4 +23,3 @@ train:
 
 annotate: # Tuned as docs/accuracy.md says. `--set annotate=` gives the defaults.
   threshold: 0.8
-  link_threshold: 0.9

@@ -23,5 +23,3 @@ train:
 
 annotate: # Tuned as docs/accuracy.md says. `--set annotate=` gives the defaults.
   threshold: 0.98
-  name_threshold: 0.01 # This corpus counts `patients` and `women` as humans.
-  link_threshold: 0.7

@@ -22,4 +22,3 @@ annotate: # Tuned on dev.
   exact_matches: false
   max_words: 10
   threshold: 0.5
-  link_threshold: 0.8

@@ -10,12 +10,15 @@ use super::decode::protect_names;
 use super::doubted::{DoubtTally, JudgedName};
 use super::lists::ListMatcher;
 use super::recogniser::Recogniser;
-use super::{AnnotateSettings, Candidate, Evidence, Extraction, LinkedSpan, Lists, extract, phrases, short_forms};
+use super::rescoring::rescore;
+use super::{
+    AnnotateSettings, Candidate, Evidence, Extraction, LinkedSpan, Lists, extract, phrases, short_forms, species,
+};
 use crate::corpus::Document;
 use crate::error::Result;
 use crate::lexicon::surroundings::{ends_in_amount, follows_non};
 use crate::lexicon::{Doubt, Match, is_distinctive, is_short_symbol};
-use crate::link::{Link, LinkContext, LinkKind, LinkQuery, Linker, NameLinker};
+use crate::link::{Link, LinkContext, LinkKind, LinkQuery, Linker, NameLinker, SpeciesChooser, TrainedLinker};
 use crate::model::{Model, Trained};
 use crate::text::{Definition, Glossary, TokenSpan, Tokens};
 use crate::timing::Step;
@@ -30,7 +33,8 @@ pub(crate) struct Annotator {
     pub(super) settings: AnnotateSettings,
     pub(super) lists: ListMatcher,
     pub(super) linker: Box<dyn Linker>,
-    recogniser: Recogniser,
+    species: Option<SpeciesChooser>,
+    pub(super) recogniser: Recogniser,
 }
 
 impl Annotator {
@@ -39,39 +43,52 @@ impl Annotator {
             model: model.clone(),
             settings: settings.clone(),
             lists: ListMatcher::new(lists, model.lexicon.entity_types())?,
-            linker: Box::new(NameLinker { lexicon: model.lexicon.clone(), threshold: settings.link_threshold }),
+            linker: linker(model, settings),
+            species: SpeciesChooser::new(&model.lexicon),
             recogniser: Recogniser::new(model, settings),
         })
     }
 
     /// Each document's mentions, in order of their starts.
     pub fn annotate(&self, documents: &[Document]) -> Vec<Vec<LinkedSpan>> {
-        self.with_proposals(documents, |tokens, glossary, proposed| {
-            Step::Matching.time(|| self.decide(tokens, glossary, proposed, None))
+        self.with_proposals(documents, |document, tokens, glossary, proposed| {
+            Step::Matching.time(|| self.decide(document, tokens, glossary, proposed, None))
         })
     }
 
     /// The same, with a count of the names that were dropped.
     pub fn annotate_and_count(&self, documents: &[Document]) -> (Vec<Vec<LinkedSpan>>, DoubtTally) {
         let mut tally = DoubtTally::default();
-        let mentions = self.with_proposals(documents, |tokens, glossary, proposed| {
-            Step::Matching.time(|| self.decide(tokens, glossary, proposed, Some(&mut tally)))
+        let mentions = self.with_proposals(documents, |document, tokens, glossary, proposed| {
+            Step::Matching.time(|| self.decide(document, tokens, glossary, proposed, Some(&mut tally)))
         });
         (mentions, tally)
+    }
+
+    /// Up to `count` concepts for a term that stands alone, best first.
+    pub fn nearest(&self, term: &str, entity_type: usize, count: usize) -> Vec<Link> {
+        self.linker.nearest(term, entity_type, count)
+    }
+
+    /// Whether a link from [`Self::nearest`] is close enough for the thresholds.
+    pub fn accepts(&self, term: &str, link: Link) -> bool {
+        self.linker.accepts(term, link)
     }
 
     /// Gives `then` each document's tokens, its abbreviations, and the spans that the network proposes.
     pub(super) fn with_proposals<T>(
         &self,
         documents: &[Document],
-        mut then: impl FnMut(&Tokens, &Glossary, Vec<Candidate>) -> T,
+        mut then: impl FnMut(&Document, &Tokens, &Glossary, Vec<Candidate>) -> T,
     ) -> Vec<T> {
         let mut results = Vec::with_capacity(documents.len());
         for together in documents.chunks(if self.recogniser.needs_batches() { usize::MAX } else { 1 }) {
             let (glossaries, texts): (Vec<_>, Vec<_>) = Step::Tokens
                 .time(|| together.iter().map(Document::tokens).map(|tokens| (self.glossary(&tokens), tokens)).unzip());
-            let parts = texts.iter().zip(&glossaries).zip(self.recogniser.propose(&texts, &glossaries));
-            results.extend(parts.map(|((tokens, glossary), proposed)| then(tokens, glossary, proposed)));
+            let parts = together.iter().zip(&texts).zip(&glossaries).zip(self.recogniser.propose(&texts, &glossaries));
+            results.extend(
+                parts.map(|(((document, tokens), glossary), proposed)| then(document, tokens, glossary, proposed)),
+            );
         }
         results
     }
@@ -84,6 +101,7 @@ impl Annotator {
     /// and links the winners.
     pub(super) fn decide(
         &self,
+        source: &Document,
         tokens: &Tokens,
         glossary: &Glossary,
         mut candidates: Vec<Candidate>,
@@ -93,7 +111,7 @@ impl Annotator {
         let is_blocked = |candidate: &Candidate| blocker(candidate.span, candidate.entity_type);
         let judged = self.find_names(tokens);
         let (names, distrusted) = partition(&judged);
-        let document = LinkContext { tokens, glossary, names: &names };
+        let document = LinkContext::new(tokens, glossary, &names);
         candidates.retain(|candidate| !follows_non(tokens, candidate.span) && !ends_in_amount(tokens, candidate.span));
         let lists = if self.matches_names() {
             self.add_matches(&mut candidates, &document, &distrusted, is_blocked)
@@ -106,6 +124,9 @@ impl Annotator {
         candidates.retain(|candidate| !is_blocked(candidate));
         if self.has_network() && self.matches_names() && self.settings.extraction != Extraction::None {
             protect_names(&mut candidates);
+        }
+        if self.recogniser.is_rescored() {
+            rescore(&mut candidates, &document, &*self.linker, self.settings.threshold);
         }
         let mut chosen = extract(candidates, self.settings.extraction);
         self.link(&mut chosen, &document);
@@ -141,7 +162,11 @@ impl Annotator {
                 candidate.link.and_then(|link| lists.remove(&(candidate.span, candidate.entity_type, link.concept)));
             LinkedSpan { listed: listed.unwrap_or_default(), ..candidate.into_mention(tokens) }
         };
-        chosen.into_iter().map(mention).collect()
+        let mut mentions: Vec<_> = chosen.into_iter().map(mention).collect();
+        if let Some(chooser) = &self.species {
+            species::choose(chooser, &mut mentions, source, &document, self.settings.least_link_confidence());
+        }
+        mentions
     }
 
     /// For the types with `nested: true`, adds the names that lie within a mention of their type.
@@ -167,7 +192,7 @@ impl Annotator {
     /// Returns the concept that each span, given with its type, would get if it were found as a mention.
     pub fn link_spans(&self, tokens: &Tokens, spans: &[(TokenSpan, usize)]) -> Vec<Option<Link>> {
         let (glossary, (names, _)) = (self.glossary(tokens), partition(&self.find_names(tokens)));
-        let document = LinkContext { tokens, glossary: &glossary, names: &names };
+        let document = LinkContext::new(tokens, &glossary, &names);
         let mut found = self.recogniser.suggest_concepts(tokens, &glossary, spans.iter().map(|span| span.0).collect());
         if self.matches_names() {
             self.add_matches(&mut found, &document, &[], |_| false);
@@ -225,7 +250,7 @@ impl Annotator {
     fn add_matches(
         &self,
         candidates: &mut Vec<Candidate>,
-        LinkContext { tokens, glossary, names }: &LinkContext,
+        LinkContext { tokens, glossary, names, .. }: &LinkContext,
         distrusted: &[Match],
         is_blocked: impl Fn(&Candidate) -> bool,
     ) -> Vec<SharedNames> {
@@ -240,7 +265,7 @@ impl Annotator {
             !starts.contains(&(list.span.start, list.entity_type)) || !is_short_symbol(tokens.get(list.span.start))
         });
         candidates.extend(lists.iter().map(|&SharedNames { span, entity_type, main, .. }| {
-            Candidate::from(Match { span, entity_type, concept: main, doubt: None, is_class_word: false })
+            Candidate::from(Match::plain(span, entity_type, main))
         }));
         let distrusted: HashSet<_> = distrusted.iter().map(|name| (name.span, name.entity_type)).collect();
         candidates.retain(|candidate| !distrusted.contains(&(candidate.span, candidate.entity_type)));
@@ -264,8 +289,7 @@ impl Annotator {
         let on_its_own = |definition: Definition, entity_type| {
             let [short, long] = [definition.short, definition.long].map(|span| document.tokens.slice(span));
             let link = self.matches_names().then(|| self.linker.link_short_form(short, long, entity_type)).flatten()?;
-            let name =
-                Match { span: definition.short, entity_type, concept: link.concept, doubt: None, is_class_word: false };
+            let name = Match::plain(definition.short, entity_type, link.concept);
             let is_distrusted = self
                 .model
                 .trust
@@ -294,6 +318,19 @@ impl Annotator {
     fn matches_names(&self) -> bool {
         self.settings.exact_matches || !self.has_network()
     }
+}
+
+fn linker(model: &Model, settings: &AnnotateSettings) -> Box<dyn Linker> {
+    let by_name = NameLinker { lexicon: model.lexicon.clone(), threshold: settings.least_spelling_similarity() };
+    // With λ = 0 the joint model is meant to link by context alone.
+    let uses_names = !matches!(&*model.trained, Trained::Joint(joint) if joint.concepts.lambda == 0.0);
+    let Some(vectors) = model.vectors.as_ref().filter(|_| uses_names) else { return Box::new(by_name) };
+    Box::new(TrainedLinker::new(
+        by_name,
+        vectors,
+        settings.link_threshold.unwrap_or(0.0),
+        settings.least_link_confidence(),
+    ))
 }
 
 /// Of several candidates with one span and type, the last is kept.

@@ -20,7 +20,7 @@ impl Annotator {
     /// The slow half of [`Self::annotate_all`]: returns each document's spans that the network scores at or above the
     /// threshold.
     pub fn propose_all(&self, documents: &[Document], label: &str) -> Vec<Vec<Candidate>> {
-        self.in_batches(documents, label, |batch| self.with_proposals(batch, |_, _, proposed| proposed))
+        self.in_batches(documents, label, |batch| self.with_proposals(batch, |_, _, _, proposed| proposed))
     }
 
     /// The fast half of [`Self::annotate_all`]: turns proposals into mentions. They may come from an annotator with a
@@ -28,8 +28,8 @@ impl Annotator {
     pub fn decide_all(&self, documents: &[Document], proposals: &[Vec<Candidate>]) -> Vec<Vec<LinkedSpan>> {
         let decide = |(document, proposed): (&Document, &Vec<Candidate>)| {
             let (tokens, proposed) = (document.tokens(), proposed.iter().copied());
-            let proposed = proposed.filter(|candidate| candidate.score >= self.settings.threshold).collect();
-            self.decide(&tokens, &self.glossary(&tokens), proposed, None)
+            let proposed = proposed.filter(|candidate| candidate.score >= self.recogniser.least_score()).collect();
+            self.decide(document, &tokens, &self.glossary(&tokens), proposed, None)
         };
         documents.par_iter().zip(proposals).map(decide).collect()
     }

@@ -1,6 +1,6 @@
 //! The distilled model's inference: one pass over a text scores all its spans for all types.
 
-use super::{AnnotateSettings, Candidate, SpanLattice};
+use super::{Candidate, SpanLattice};
 use crate::nn::{Passage, Student};
 use crate::text::{TokenSpan, Tokens};
 
@@ -25,14 +25,14 @@ pub(crate) fn extend<'a>(passage: &mut Passage<'a>, tokens: &Tokens<'a>, max_wor
 }
 
 /// For each text, the spans that reach the threshold.
-pub(super) fn candidates(student: &Student, texts: &[Tokens], settings: &AnnotateSettings) -> Vec<Vec<Candidate>> {
+pub(super) fn candidates(student: &Student, texts: &[Tokens], max_words: usize, threshold: f32) -> Vec<Vec<Candidate>> {
     let mut passages: Vec<_> = texts.iter().map(|_| Passage::default()).collect();
     let spans: Vec<_> =
-        passages.iter_mut().zip(texts).map(|(passage, tokens)| extend(passage, tokens, settings.max_words)).collect();
+        passages.iter_mut().zip(texts).map(|(passage, tokens)| extend(passage, tokens, max_words)).collect();
     let of_text = |(found, spans): (Vec<(usize, usize, f32)>, Vec<TokenSpan>)| {
         let candidate =
             |(position, entity_type, score): (usize, _, _)| Candidate::of_network(spans[position], entity_type, score);
         found.into_iter().map(candidate).collect()
     };
-    student.score(&passages, settings.threshold).into_iter().zip(spans).map(of_text).collect()
+    student.score(&passages, threshold).into_iter().zip(spans).map(of_text).collect()
 }

@@ -9,8 +9,9 @@ use super::doubted::JudgedName;
 use super::recogniser::Recogniser;
 use super::{AnnotateSettings, Annotator, Candidate};
 use crate::corpus::Document;
+use crate::lexicon::Doubt;
 use crate::lexicon::surroundings::{ends_in_amount, follows_non};
-use crate::lexicon::{Doubt, Neighbour};
+use crate::link::Link;
 use crate::text::{CharCounter, TokenSpan};
 
 /// A span that the network scores below this is not listed, unless it is a name or a mention.
@@ -41,6 +42,7 @@ pub(crate) struct NearConcept {
     pub concept_id: String,
     pub concept_name: String,
     pub similarity: f32,
+    pub confidence: f32,
 }
 
 #[derive(Default)]
@@ -95,12 +97,13 @@ impl Annotator {
                     Some(_) => "overlaps a mention",
                     None => "not confirmed",
                 };
-                let describe = |Neighbour { concept, similarity }| {
-                    let concept = lexicon.dictionary.concept(concept);
+                let describe = |link: Link| {
+                    let concept = lexicon.dictionary.concept(link.concept);
                     NearConcept {
                         concept_id: concept.id().into(),
                         concept_name: concept.preferred_name().into(),
-                        similarity,
+                        similarity: link.score(),
+                        confidence: link.confidence,
                     }
                 };
                 let nearest = self.linker.nearest(&glossary.expand(&tokens, span), entity_type, NEAREST);

@@ -55,8 +55,8 @@ impl LinkedSpan {
 }
 
 impl From<Match> for Candidate {
-    fn from(Match { span, entity_type, concept, .. }: Match) -> Self {
-        Self { span, entity_type, score: 1.0, evidence: Evidence::Dictionary, link: Some(Link::exact(concept)) }
+    fn from(name @ Match { span, entity_type, .. }: Match) -> Self {
+        Self { span, entity_type, score: 1.0, evidence: Evidence::Dictionary, link: Some(name.into()) }
     }
 }
 

@@ -13,9 +13,11 @@ mod lists;
 mod mention;
 mod phrases;
 mod recogniser;
+mod rescoring;
 mod settings;
 mod short_forms;
 mod spans;
+mod species;
 mod syngen;
 mod windows;
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::cache::ScoreCache;
 use super::joint::JointScorer;
 use super::syngen::SyngenScorer;
-use super::{AnnotateSettings, Candidate, SpanLattice, distilled};
+use super::{AnnotateSettings, Candidate, SpanLattice, distilled, rescoring};
 use crate::model::{JointModel, Model, Trained};
 use crate::text::{Glossary, TokenSpan, Tokens};
 use crate::timing::Step;
@@ -30,7 +30,17 @@ impl Recogniser {
         self.model.trained.encoder().is_some() || !self.model.trained.devices().is_cpu()
     }
 
-    /// For each text, the spans that reach the threshold.
+    /// Whether the network's scores are weighed with other evidence before the threshold applies.
+    pub fn is_rescored(&self) -> bool {
+        matches!(*self.model.trained, Trained::Distilled(_)) && self.model.vectors.is_some()
+    }
+
+    /// The least score of a span that may become a mention.
+    pub fn least_score(&self) -> f32 {
+        if self.is_rescored() { self.settings.threshold.min(rescoring::FLOOR) } else { self.settings.threshold }
+    }
+
+    /// For each text, the spans that reach [`Self::least_score`].
     pub fn propose(&self, texts: &[Tokens], glossaries: &[Glossary]) -> Vec<Vec<Candidate>> {
         let settings = &self.settings;
         match &*self.model.trained {
@@ -42,7 +52,9 @@ impl Recogniser {
                 let spans = |tokens: &Tokens| SpanLattice::new(tokens, settings.max_words).spans().collect();
                 Step::Network.time(|| self.joint(joint, settings.threshold).candidates(texts, glossaries, spans))
             }
-            Trained::Distilled(student) => Step::Network.time(|| distilled::candidates(student, texts, settings)),
+            Trained::Distilled(student) => {
+                Step::Network.time(|| distilled::candidates(student, texts, settings.max_words, self.least_score()))
+            }
         }
     }
 

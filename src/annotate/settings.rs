@@ -23,9 +23,14 @@ pub(crate) struct AnnotateSettings {
     pub name_threshold: f32,
     /// Whether a short form that a document defines gets the type and concept of its long form.
     pub abbreviations: bool,
-    /// The least similarity to a name for a mention to get that name's concept.
+    /// The least similarity to a name for a mention to get that name's concept. Default: none for a trained linker,
+    /// and 0.85 for linking by spelling alone.
     #[schemars(range(min = 0, max = 1))]
-    pub link_threshold: f32,
+    pub link_threshold: Option<f32>,
+    /// The least confidence of a trained linker for a mention that is no exact name to get a concept. Default: 0.5.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
+    pub link_confidence: Option<f32>,
     /// For `syngen`: a span of three or more content words is scored only if the span without its first or its last
     /// content word has at least this probability. 0 scores all spans.
     #[schemars(range(min = 0, max = 1))]
@@ -52,6 +57,14 @@ pub(crate) enum Extraction {
 }
 
 impl AnnotateSettings {
+    pub fn least_spelling_similarity(&self) -> f32 {
+        self.link_threshold.unwrap_or(0.85)
+    }
+
+    pub fn least_link_confidence(&self) -> f32 {
+        self.link_confidence.unwrap_or(0.5)
+    }
+
     /// Whether the network's scores under these settings can be reused under `other`.
     pub fn scores_like(&self, other: &Self) -> bool {
         (self.max_words, self.abbreviations, self.grow_above)
@@ -68,7 +81,8 @@ impl Default for AnnotateSettings {
             exact_matches: true,
             name_threshold: 0.2,
             abbreviations: true,
-            link_threshold: 0.85,
+            link_threshold: None,
+            link_confidence: None,
             grow_above: 0.05,
             batch_pieces: None,
             cache_spans: 2_000_000,

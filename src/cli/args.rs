@@ -101,6 +101,22 @@ pub(super) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Map your own terms to the dictionary's concepts, and print a table of the best for each
+    Link {
+        #[command(flatten)]
+        common: Common,
+        /// A file with one term on each line [default: standard input]
+        file: Option<PathBuf>,
+        /// The entity type to link to. It may be left out if there is only one
+        #[arg(long = "type", value_name = "T")]
+        entity_type: Option<String>,
+        /// How many concepts to give for each term
+        #[arg(long, value_name = "K", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=100))]
+        top: u16,
+        /// Print JSON Lines, and not tab-separated values
+        #[arg(long)]
+        json: bool,
+    },
     /// Write one HTML page about the output: samples, new synonyms, top concepts and charts
     Report {
         #[command(flatten)]

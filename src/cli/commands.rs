@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use serde_json::json;
 
 use super::args::{Arguments, Command, Common, Executor, Scoring, Upkeep};
-use super::{preview, scores, slurm, state, tag};
+use super::{link, preview, scores, slurm, state, tag};
 use crate::config::{Defaults, Pipeline, init};
 use crate::error::Error;
 use crate::error::{AtPath, Result};
@@ -29,6 +29,9 @@ pub(super) fn execute(command: Command) -> Result<()> {
             ))
         }
         Command::Tag { common, text, explain, json } => tag::run(&Tagger::of(&prepare(&common)?)?, text, explain, json),
+        Command::Link { common, file, entity_type, top, json } => {
+            link::run(&Tagger::of(&prepare(&common)?)?, file.as_deref(), entity_type.as_deref(), top.into(), json)
+        }
         Command::Report { common, to, gold, alt_ids } => {
             let (pipeline, mut accuracy) = (prepare(&common)?, Vec::new());
             let (context, path) = (Context::new(&pipeline), to.unwrap_or_else(|| pipeline.output.join("report.html")));

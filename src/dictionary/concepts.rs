@@ -6,9 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{BooleanArray, StringArray};
-use arrow_schema::DataType::{Boolean, Utf8};
-use arrow_schema::SchemaRef;
+use arrow_array::types::Int32Type;
+use arrow_array::{Array as _, ArrayRef, BooleanArray, Int32Array, StringArray};
+use arrow_schema::DataType::{Boolean, Int32, Utf8};
+use arrow_schema::{Field, Schema, SchemaRef};
 use foldhash::HashMap;
 
 use crate::error::{Error, Result};
@@ -23,6 +24,11 @@ const CONCEPTS_PER_BATCH: usize = 10_000;
 
 /// The columns of `concepts.parquet`.
 pub(crate) fn schema() -> SchemaRef {
+    let taxon = Arc::new(Field::new("taxon", Int32, true));
+    Arc::new(Schema::new([&schema_of_format_1().fields()[..], &[taxon]].concat()))
+}
+
+fn schema_of_format_1() -> SchemaRef {
     table::schema([
         ("entity_type", Utf8),
         ("concept_id", Utf8),
@@ -49,6 +55,8 @@ pub(crate) struct Dictionary {
     /// For each name, the position in `sources` of the vocabulary that it came from.
     name_sources: Array<u32>,
     sources: Strings,
+    /// Each concept's organism in the NCBI Taxonomy, or 0. It is empty if no concept has one.
+    taxa: Array<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +74,11 @@ impl<'a> Concept<'a> {
         self.dictionary.type_starts.partition_point(|&start| start <= self.position) - 1
     }
 
+    /// The organism that it belongs to, as a gene does.
+    pub fn taxon(self) -> Option<u32> {
+        self.dictionary.taxa.get(self.position as usize).copied().filter(|&taxon| taxon != 0)
+    }
+
     pub fn preferred_name(self) -> &'a str {
         self.dictionary.names.text(self.rows().start)
     }
@@ -74,6 +87,11 @@ impl<'a> Concept<'a> {
     /// others are sorted.
     pub fn names(self) -> impl ExactSizeIterator<Item = &'a str> + Clone {
         self.rows().map(|row| self.dictionary.names.text(row))
+    }
+
+    /// The name at this position of [`Self::names`].
+    pub fn name(self, position: usize) -> &'a str {
+        self.dictionary.names.text(self.rows().start + position)
     }
 
     /// Whether the concept has a name that could be the long form of `short`: one more than twice as long.
@@ -98,6 +116,8 @@ pub(super) struct Builder {
     types: BTreeMap<String, BTreeMap<String, Vec<Name>>>,
     sources: Vec<String>,
     source_positions: HashMap<String, u32>,
+    /// By type and id.
+    taxa: HashMap<String, HashMap<String, u32>>,
 }
 
 impl Builder {
@@ -111,12 +131,22 @@ impl Builder {
         names.push(Name { text: text.into(), preferred, source });
     }
 
+    pub fn set_taxon(&mut self, entity_type: &str, id: &str, taxon: Option<u32>) {
+        if let Some(taxon) = taxon {
+            self.taxa.entry(entity_type.to_owned()).or_default().insert(id.to_owned(), taxon);
+        }
+    }
+
     pub fn finish(self) -> Dictionary {
         let (mut ids, mut texts) = (StringsBuilder::default(), StringsBuilder::default());
         let (mut type_starts, mut name_starts, mut name_sources) = (vec![0], vec![0], Vec::new());
         let entity_types = self.types.keys().cloned().collect();
-        for concepts in self.types.into_values() {
+        let mut taxa = Vec::new();
+        for (entity_type, concepts) in self.types {
             for (id, mut names) in concepts {
+                if !self.taxa.is_empty() {
+                    taxa.push(self.taxa.get(&entity_type).and_then(|taxa| taxa.get(&id)).copied().unwrap_or(0));
+                }
                 let preferred = names.remove(names.iter().position(|name| name.preferred).unwrap_or(0));
                 names.retain(|name| name.text != preferred.text);
                 let source = |name: &Name| &self.sources[name.source as usize];
@@ -139,6 +169,7 @@ impl Builder {
             names: texts.finish(),
             name_sources: name_sources.into(),
             sources: self.sources.iter().collect(),
+            taxa: taxa.into(),
         }
     }
 }
@@ -169,6 +200,7 @@ impl Dictionary {
         for (concept, row) in self.concepts().flat_map(with_rows).filter(|_| keep()) {
             let entity_type = &self.entity_types[concept.entity_type()];
             builder.add(entity_type, concept.id(), self.names.text(row), false, self.source(row));
+            builder.set_taxon(entity_type, concept.id(), concept.taxon());
         }
         for (entity_type, id, name) in more {
             builder.add(&self.entity_types[*entity_type], id, name, false, source);
@@ -180,30 +212,39 @@ impl Dictionary {
         self.sources.text(self.name_sources[row] as usize)
     }
 
-    pub fn save(&self, path: &Path, fingerprint: &Fingerprint) -> Result<()> {
+    /// A folder of format 1 keeps its columns, and so has no taxa.
+    pub fn save(&self, path: &Path, fingerprint: &Fingerprint, format: u32) -> Result<()> {
+        let schema = if format == 1 { schema_of_format_1() } else { schema() };
         let mut writer =
-            TableWriter::create(path, schema(), &[("dictionary", fingerprint), ("names", &self.checksum())])?;
+            TableWriter::create(path, schema.clone(), &[("dictionary", fingerprint), ("names", &self.checksum())])?;
         let mut concepts = self.concepts();
         while concepts.len() > 0 {
             let rows: Vec<_> = concepts.by_ref().take(CONCEPTS_PER_BATCH).flat_map(with_rows).collect();
-            writer.write(vec![
+            let columns: [ArrayRef; _] = [
                 Arc::new(StringArray::from_iter_values(rows.iter().map(|(c, _)| &self.entity_types[c.entity_type()]))),
                 Arc::new(StringArray::from_iter_values(rows.iter().map(|(concept, _)| concept.id()))),
                 Arc::new(StringArray::from_iter_values(rows.iter().map(|&(_, row)| self.names.text(row)))),
                 Arc::new(rows.iter().map(|&(c, row)| Some(row == c.rows().start)).collect::<BooleanArray>()),
                 Arc::new(StringArray::from_iter_values(rows.iter().map(|&(_, row)| self.source(row)))),
-            ])?;
+                Arc::new(
+                    rows.iter().map(|(concept, _)| concept.taxon().map(|taxon| taxon as i32)).collect::<Int32Array>(),
+                ),
+            ];
+            writer.write(columns[..schema.fields().len()].into())?;
         }
         writer.commit()
     }
 
     pub fn load(path: &Path) -> Result<Self> {
         let mut builder = Builder::default();
-        for batch in table::read(path, &schema())? {
+        for batch in table::read(path, &schema_of_format_1())? {
             let batch = batch?;
             let [types, ids, names, sources] = [0, 1, 2, 4].map(|column| batch.column(column).as_string::<i32>());
             let preferred = batch.column(3).as_boolean();
+            let taxa = batch.column_by_name("taxon").and_then(|taxa| taxa.as_primitive_opt::<Int32Type>());
             for row in 0..batch.num_rows() {
+                let taxon = taxa.filter(|taxa| taxa.is_valid(row)).map(|taxa| taxa.value(row) as u32);
+                builder.set_taxon(types.value(row), ids.value(row), taxon);
                 builder.add(
                     types.value(row),
                     ids.value(row),
@@ -239,6 +280,7 @@ impl Dictionary {
         self.ids.put(writer, "ids");
         writer.put("name_starts", &self.name_starts);
         self.names.put(writer, "names");
+        writer.put("taxa", &self.taxa);
     }
 
     pub fn open(file: &ArrayFile) -> Result<Self> {
@@ -251,6 +293,8 @@ impl Dictionary {
             names: Strings::open(file, "names")?,
             name_sources: file.get("name_sources")?,
             sources: Strings::open(file, "sources")?,
+            // Release 1 had none.
+            taxa: file.get("taxa").unwrap_or_default(),
         })
     }
 

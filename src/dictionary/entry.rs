@@ -9,6 +9,7 @@ pub(super) struct Entry {
     pub preferred: bool,
     /// The vocabulary that the name comes from.
     pub source: String,
+    pub taxon: Option<u32>,
 }
 
 pub(super) type Emit<'a> = &'a mut dyn FnMut(Entry);

@@ -139,7 +139,7 @@ fn read_list(source: &DictionarySource, emit: Emit) -> Result<()> {
         }
     }
     for name in names.into_iter().filter(|name| !name.is_empty()) {
-        emit(Entry { id: format!("{origin}:{name}"), name, preferred: true, source: origin.clone() });
+        emit(Entry { taxon: None, id: format!("{origin}:{name}"), name, preferred: true, source: origin.clone() });
     }
     Ok(())
 }

@@ -13,17 +13,17 @@ pub(crate) fn read_list(names: &[String], files: &[PathBuf]) -> Result<Vec<Strin
         let (mut input, mut bytes) = (Input::open(file)?, Vec::new());
         while input.read_line(&mut bytes)? {
             let line = input.decode_line(&bytes);
-            // A spreadsheet quotes a name that has a comma.
-            let unquoted = line
-                .trim()
-                .strip_prefix('"')
-                .and_then(|name| name.strip_suffix('"'))
-                .filter(|name| !name.contains('"'));
-            let name = unquoted.unwrap_or(line.trim());
+            let name = unquoted(&line);
             names.extend((!name.is_empty() && !line.trim().starts_with('#')).then(|| name.to_owned()));
         }
     }
     names.sort();
     names.dedup();
     Ok(names)
+}
+
+/// The name on a line. A spreadsheet quotes one that has a comma.
+pub(crate) fn unquoted(line: &str) -> &str {
+    let inside = line.trim().strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+    inside.filter(|name| !name.contains('"')).unwrap_or(line.trim())
 }

@@ -59,7 +59,7 @@ fn read(
         let names = record.texts(heading).chain(record.texts("ConceptList/Concept/TermList/Term/String"));
         if keeps(&record) {
             names.for_each(|name| {
-                emit(Entry { id: format!("MESH:{id}"), name, preferred: false, source: "MSH".into() })
+                emit(Entry { taxon: None, id: format!("MESH:{id}"), name, preferred: false, source: "MSH".into() })
             });
         }
     }

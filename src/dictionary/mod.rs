@@ -14,6 +14,6 @@ mod umls;
 
 pub(crate) use concepts::{Concept, ConceptId, Dictionary, bare_id};
 pub(crate) use format::files;
-pub(crate) use list::read_list;
+pub(crate) use list::{read_list, unquoted};
 pub(crate) use read::{check_file, read};
 pub(crate) use settings::{DictionarySource, EntitySettings};

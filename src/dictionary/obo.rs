@@ -38,7 +38,13 @@ pub(super) fn read(source: &DictionarySource, emit: Emit) -> Result<()> {
     }
     for term in terms.iter().filter(|term| !term.is_obsolete && (source.roots.is_empty() || kept.contains(&*term.id))) {
         for name in term.name.iter().chain(&term.synonyms).filter(|name| !name.is_empty()) {
-            emit(Entry { id: term.id.clone(), name: name.clone(), preferred: false, source: origin.clone() });
+            emit(Entry {
+                taxon: None,
+                id: term.id.clone(),
+                name: name.clone(),
+                preferred: false,
+                source: origin.clone(),
+            });
         }
     }
     Ok(())

@@ -22,6 +22,7 @@ pub(crate) fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<Dictio
                 count += 1;
                 let id = if entry.id.starts_with(prefix) { entry.id } else { format!("{prefix}{}", entry.id) };
                 builder.add(entity_type, &id, &entry.name, entry.preferred, &entry.source);
+                builder.set_taxon(entity_type, &id, entry.taxon);
             })?;
             if count == 0 {
                 let cause = format!(

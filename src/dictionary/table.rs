@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::DictionarySource;
 use super::entry::{Emit, Entry, is_within};
+use super::{DictionarySource, bare_id};
 use crate::error::{Error, Result};
 use crate::formats::tabular::{Table, column, is_titled};
 
@@ -111,7 +111,10 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
         given => given.iter().map(|title| needed(title)).collect::<Result<_>>()?,
     };
     let trees = source.filters_by_tree().then(|| needed("TreeNumbers")).transpose()?;
-    let taxon = (!source.taxa.is_empty()).then(|| needed("tax_id")).transpose()?;
+    let taxa = match column(&header, &["tax_id", "taxon"]) {
+        None if !source.taxa.is_empty() => Some(needed("tax_id")?),
+        found => found,
+    };
     let [status, whole_name, kind] = ["status", "Approved name", "entity_type"].map(|title| column(&header, &[title]));
     let separator = source.separator.as_deref().unwrap_or(layout.separator);
     let (origin, is_published) = (stem(&source.path), layout.id != PLAIN.id);
@@ -120,12 +123,14 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
         if let Some((_, what)) = [(id, "id"), (name, "name")].into_iter().find(|&(at, _)| row[at].is_empty()) {
             return Err(table.error(format_args!("the row has no {what}")));
         }
+        // A column of that title may also hold something else, such as organisms' names.
+        let taxon = taxa.and_then(|at| bare_id(&row[at]).parse::<u32>().ok());
         let is_left_out = is_published && matches!(&*row[id], "MESH:C" | "MESH:D")
             || row[name] == "NEWENTRY"
             || status.is_some_and(|at| is_published && row[at].to_lowercase().contains("withdrawn"))
             || kind.is_some_and(|at| !row[at].eq_ignore_ascii_case(entity_type))
             || trees.is_some_and(|at| !is_within(row[at].split('|'), source))
-            || taxon.is_some_and(|at| !source.taxa.iter().any(|wanted| wanted.to_string() == row[at]));
+            || !source.taxa.is_empty() && !source.taxa.iter().any(|&wanted| Some(wanted) == taxon.map(u64::from));
         if is_left_out {
             continue;
         }
@@ -141,7 +146,7 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
             .flat_map(|part| part.split(|c| c == '\n' || c == ';' && has_semicolons));
         let names = [row[name].as_str()].into_iter().chain(whole_name.map(|at| &*row[at])).chain(others).map(str::trim);
         for name in names.filter(|name| !matches!(*name, "" | "-")) {
-            emit(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone() });
+            emit(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone(), taxon });
         }
     }
     Ok(None)

@@ -23,6 +23,7 @@ pub(super) fn read(source: &DictionarySource, emit: Emit) -> Result<()> {
             [""] => {}
             [id, _, _, class] if id == ROOT || NO_NAMES.contains(&class) => {}
             [id, name, _, class] => emit(Entry {
+                taxon: None,
                 id: format!("NCBITaxon:{id}"),
                 name: name.trim().into(),
                 preferred: class == "scientific name",

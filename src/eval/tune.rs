@@ -58,8 +58,8 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// `given` replaces the default axes of `annotate`. With `retrain`, the default axes of `train` are added.
-    pub fn new(method: Method, train: &TrainSettings, given: &[Axis], retrain: bool) -> Result<Self> {
-        let axes = axes(method, train, given, retrain)?;
+    pub fn new(method: Method, has_linker: bool, train: &TrainSettings, given: &[Axis], retrain: bool) -> Result<Self> {
+        let axes = axes(method, has_linker, train, given, retrain)?;
         let (decoding, training): (Vec<_>, Vec<_>) = axes.iter().partition(|axis| axis.key.starts_with("annotate."));
         Ok(Self { trainings: points(training.into_iter()), decodings: points(decoding.into_iter()) })
     }
@@ -70,7 +70,7 @@ impl Grid {
     }
 }
 
-fn axes(method: Method, train: &TrainSettings, given: &[Axis], retrain: bool) -> Result<Vec<Axis>> {
+fn axes(method: Method, has_linker: bool, train: &TrainSettings, given: &[Axis], retrain: bool) -> Result<Vec<Axis>> {
     let mut defaults = Vec::new();
     if retrain {
         let filter = match train.negatives.filter.distance {
@@ -87,7 +87,10 @@ fn axes(method: Method, train: &TrainSettings, given: &[Axis], retrain: bool) ->
                 _ => "annotate.name_threshold=0,0.01,0.05,0.2,0.4,0.6",
             });
         }
-        defaults.push("annotate.link_threshold=0.5,0.6,0.7,0.8,0.9,1");
+        defaults.push(match has_linker {
+            true => "annotate.link_confidence=0.3,0.4,0.5,0.6,0.7,0.8",
+            false => "annotate.link_threshold=0.5,0.6,0.7,0.8,0.9,1",
+        });
     }
     let defaults = defaults.into_iter().map(|axis| axis.parse::<Axis>().expect("the default axes are valid"));
     let mut axes: Vec<_> = defaults.filter(|axis| given.iter().all(|given| given.key != axis.key)).collect();

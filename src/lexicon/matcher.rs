@@ -23,6 +23,15 @@ pub(crate) struct Match {
     /// The rule by which this occurrence is no mention, if there is one.
     pub doubt: Option<Doubt>,
     pub is_class_word: bool,
+    /// Whether it is as good a name of another concept, and nothing in the text decides between them.
+    pub has_rivals: bool,
+}
+
+impl Match {
+    /// A name that nothing speaks against.
+    pub fn plain(span: TokenSpan, entity_type: usize, concept: ConceptId) -> Self {
+        Self { span, entity_type, concept, doubt: None, is_class_word: false, has_rivals: false }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -126,7 +135,10 @@ impl Matcher {
             let is_unsupported = supported.is_none() && form.kind == FormKind::Doubtful;
             let doubt = doubt_of(span).or(is_unsupported.then_some(Doubt::TwoLetters));
             let is_class_word = form.kind == FormKind::ClassWord;
-            Some(Match { span, entity_type: form.entity_type, concept: form.concept, doubt, is_class_word })
+            let has_rivals = supported.is_none()
+                && fitting(forms, tokens, span)
+                    .any(|other| other.concept != form.concept && other.kind <= form.kind.max(FormKind::Rewritten));
+            Some(Match { span, entity_type: form.entity_type, concept: form.concept, doubt, is_class_word, has_rivals })
         };
         found.into_iter().filter_map(choose).collect()
     }
@@ -138,6 +150,25 @@ impl Matcher {
         let mut fitting = fitting(forms, &tokens, TokenSpan::new(0, tokens.len()));
         fitting.find(|form| form.entity_type == entity_type).map(|form| form.concept)
     }
+
+    /// Returns every concept of which the whole text is a name. That of [`Self::lookup`] is first.
+    pub fn lookup_all(&self, text: &str, entity_type: usize) -> Vec<ConceptId> {
+        let tokens = Tokens::new(text);
+        if tokens.len() == 0 {
+            return Vec::new();
+        }
+        distinct_concepts(fitting(self.0.get(&tokens), &tokens, TokenSpan::new(0, tokens.len())), entity_type)
+    }
+
+    /// The same, but for names in any capitalisation.
+    pub fn lookup_in_any_case(&self, text: &str, entity_type: usize) -> Vec<ConceptId> {
+        distinct_concepts(self.0.get(&Tokens::new(text)).iter().map(Form::unpack), entity_type)
+    }
+}
+
+fn distinct_concepts(forms: impl Iterator<Item = Form>, entity_type: usize) -> Vec<ConceptId> {
+    let mut seen = HashSet::default();
+    forms.filter(|form| form.entity_type == entity_type && seen.insert(form.concept)).map(|form| form.concept).collect()
 }
 
 /// A span, and the forms of one entity type that fold like it.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::linker::ROUGH_CONFIDENCE;
 use super::{Link, LinkKind};
 use crate::dictionary::ConceptId;
 use crate::lexicon::Lexicon;
@@ -49,7 +50,9 @@ impl JointConcepts {
         });
         let rows = self.rows.iter().zip(row_scores);
         let of_type = rows.filter(|&(&concept, _)| lexicon.dictionary.concept(concept).entity_type() == entity_type);
-        let by_context = of_type.map(|(&concept, &context)| (context, Link { concept, kind: LinkKind::Context }));
+        let by_context = of_type.map(|(&concept, &context)| {
+            (context, Link { concept, kind: LinkKind::Context, confidence: ROUGH_CONFIDENCE })
+        });
         by_name.chain(by_context).reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, link)| link)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::linker::ROUGH_CONFIDENCE;
 use super::{Link, LinkContext, LinkKind, LinkQuery, Linker};
 use crate::dictionary::Concept;
-use crate::lexicon::{Lexicon, Neighbour, natural_form};
+use crate::lexicon::{Lexicon, natural_form};
 use crate::text::{fold_words, is_function_word};
 
 /// A short form keeps its concept if that is among this many nearest to its long form, and this similar to it.
@@ -22,6 +23,28 @@ pub(crate) struct NameLinker {
 }
 
 impl NameLinker {
+    /// The first `count` of the concepts that have the text as a name, and then of the `others`.
+    pub(super) fn after_exact(
+        &self,
+        text: &str,
+        entity_type: usize,
+        others: impl Iterator<Item = Link>,
+        count: usize,
+    ) -> Vec<Link> {
+        let exact = self.lexicon.matcher.lookup_all(text, entity_type);
+        let share = |position: usize| Link::exact(exact[position]).confidence / exact.len() as f32;
+        let mut links: Vec<_> =
+            (0..exact.len()).map(|at| Link { confidence: share(at), ..Link::exact(exact[at]) }).collect();
+        let left = 1.0 - links.iter().map(|link| link.confidence).sum::<f32>();
+        links.extend(
+            others
+                .filter(|link| !exact.contains(&link.concept))
+                .map(|link| Link { confidence: left * link.confidence, ..link }),
+        );
+        links.truncate(count);
+        links
+    }
+
     fn search(&self, text: &str, entity_type: usize) -> Option<Link> {
         let exact = self.lexicon.matcher.lookup(text, entity_type).map(Link::exact);
         exact.or_else(|| self.lexicon.trigrams[entity_type].best_above(text, self.threshold).map(Link::from))
@@ -35,7 +58,7 @@ impl Linker for NameLinker {
         }
         let text = document.glossary.expand(document.tokens, mention.span);
         let is_acceptable = |link: &Link| match link.kind {
-            LinkKind::Exact | LinkKind::NameWithin(_) => true,
+            LinkKind::Exact | LinkKind::Broader(_) => true,
             LinkKind::Context => !mention.is_guess,
             LinkKind::Similar(similarity) => {
                 let concept = self.lexicon.dictionary.concept(link.concept);
@@ -45,7 +68,13 @@ impl Linker for NameLinker {
             }
         };
         let link = mention.suggestion.or_else(|| self.search(&text, mention.entity_type));
-        link.filter(is_acceptable).or_else(|| name_within(mention, document))
+        link.filter(is_acceptable).or_else(|| name_at_head(mention, document))
+    }
+
+    fn accepts(&self, text: &str, link: Link) -> bool {
+        let concept = self.lexicon.dictionary.concept(link.concept);
+        link.kind == LinkKind::Exact
+            || link.score() >= self.threshold && agrees_on_non(text, concept) && has_all_words(text, concept)
     }
 
     fn link_short_form(&self, short: &str, long: &str, entity_type: usize) -> Option<Link> {
@@ -64,8 +93,9 @@ impl Linker for NameLinker {
             .map(Link::from)
     }
 
-    fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Neighbour> {
-        self.lexicon.nearest(text, entity_type, count)
+    fn nearest(&self, text: &str, entity_type: usize, count: usize) -> Vec<Link> {
+        let similar = self.lexicon.trigrams[entity_type].nearest(text, count).into_iter().map(Link::from);
+        self.after_exact(text, entity_type, similar, count)
     }
 }
 
@@ -90,15 +120,26 @@ fn has_all_words(text: &str, concept: Concept) -> bool {
     concept.names().take(NAMES_TRIED).any(|name| words(&natural_form(name)).iter().all(has))
 }
 
-/// The concept of the longest name in the mention: `cystitis` in `hemorrhagic cystitis`.
-fn name_within(mention: &LinkQuery, LinkContext { tokens, names, .. }: &LinkContext) -> Option<Link> {
+/// The concept of the longest name that says what kind of thing the mention is: `cystitis` in `hemorrhagic cystitis`
+/// and in `cystitis of infants`, but not `sodium` in `sodium polyacrylate`.
+pub(super) fn name_at_head(mention: &LinkQuery, LinkContext { tokens, names, .. }: &LinkContext) -> Option<Link> {
     let from_start = names[names.partition_point(|name| name.span.start < mention.span.start)..].iter();
     let inside = from_start.take_while(|name| name.span.start < mention.span.end);
     let inside = inside.filter(|name| name.span.end <= mention.span.end && name.entity_type == mention.entity_type);
+    let is_label = |index: usize| {
+        let word = tokens.get(index);
+        matches!(word, "type" | "strain") || word.len() < 3 || !word.chars().all(char::is_lowercase)
+    };
+    let is_preposition =
+        |index: usize| matches!(tokens.get(index), "of" | "in" | "with" | "to" | "after" | "due" | "from");
+    let inside = inside.filter(|name| {
+        (name.span.end..mention.span.end).take_while(|&index| !is_preposition(index)).all(is_label)
+            && !(mention.span.start..name.span.start).any(is_preposition)
+    });
     let length = |span| tokens.slice(span).len();
     let longest = inside.max_by_key(|name| length(name.span))?;
     let share = length(longest.span) as f32 / length(mention.span) as f32;
-    Some(Link { concept: longest.concept, kind: LinkKind::NameWithin(share) })
+    Some(Link { concept: longest.concept, kind: LinkKind::Broader(share), confidence: ROUGH_CONFIDENCE })
 }
 
 #[cfg(test)]

@@ -12,10 +12,13 @@ use super::{Card, Method, Trained, trust_file};
 use crate::error::Error;
 use crate::error::{AtPath, Result};
 use crate::lexicon::{Lexicon, Trust};
+use crate::link::ConceptVectors;
 use crate::nn::Devices;
 use crate::progress;
 use crate::store::arrays::Loading;
 use crate::store::{ChangeWatch, Fingerprint, atomic};
+
+const LINKER: &str = "linker.safetensors";
 
 /// A model in memory. Cloning shares it.
 #[derive(Clone)]
@@ -23,16 +26,18 @@ pub(crate) struct Model {
     pub lexicon: Arc<Lexicon>,
     pub trained: Arc<Trained>,
     pub trust: Arc<Trust>,
+    /// The trained linker. The `dictionary` method has none, and nor has a model from release 1.
+    pub vectors: Option<Arc<ConceptVectors>>,
 }
 
 impl Model {
     pub fn new(lexicon: &Arc<Lexicon>, trained: Trained) -> Self {
-        Self { lexicon: lexicon.clone(), trained: Arc::new(trained), trust: Arc::default() }
+        Self { lexicon: lexicon.clone(), trained: Arc::new(trained), trust: Arc::default(), vectors: None }
     }
 
     /// The same names without the network, which is what the `dictionary` method uses.
     pub fn names_only(&self) -> Self {
-        Self { trained: Arc::new(Trained::Nothing), ..self.clone() }
+        Self { trained: Arc::new(Trained::Nothing), vectors: None, ..self.clone() }
     }
 
     /// The ids in the gold labels that it learnt from, if it did.
@@ -43,8 +48,9 @@ impl Model {
     /// Replaces `folder`. `training` goes beside the weights, for people to read.
     pub fn save(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<ModelFolder> {
         ModelFolder::write(folder, card, |folder| {
-            self.lexicon.dictionary.save(&folder.join(CONCEPTS), &card.recipe())?;
+            self.lexicon.dictionary.save(&folder.join(CONCEPTS), &card.recipe(), card.format_version)?;
             self.lexicon.save(&folder.join(INDEX))?;
+            self.vectors.iter().try_for_each(|vectors| vectors.save(&folder.join(LINKER)))?;
             self.save_learnt(folder, training)
         })
     }
@@ -98,6 +104,10 @@ impl ModelFolder {
         self.path.join(CONCEPTS)
     }
 
+    pub fn has_linker(&self) -> bool {
+        self.card.files.contains_key(LINKER)
+    }
+
     pub fn training_summary(&self) -> PathBuf {
         self.path.join(TRAINING)
     }
@@ -118,7 +128,10 @@ impl ModelFolder {
             if state == IndexState::Unrecorded {
                 self.first_checksums(checksums.clone(), &lexicon)?.save_in_cache(&self.path);
             }
-            self.assemble(&Arc::new(lexicon), trained)
+            let has_linker = method != Method::Dictionary && self.has_linker();
+            let vectors =
+                has_linker.then(|| ConceptVectors::open(&self.path.join(LINKER), &lexicon.dictionary, loading));
+            Ok(Model { vectors: vectors.transpose()?.map(Arc::new), ..self.assemble(&Arc::new(lexicon), trained)? })
         })
     }
 

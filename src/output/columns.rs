@@ -65,6 +65,12 @@ pub(crate) static MENTIONS: LazyLock<Columns> = LazyLock::new(|| {
             let id = |concept| batch.dictionary.concept(concept).id();
             lists(batch.rows().map(|row| Some(row.mention.concepts().map(id))))
         }),
+        added(2, "link_kind", Utf8, |batch| {
+            optional_texts(batch.rows().map(|row| row.mention.link.map(Link::kind_name)))
+        }),
+        added(2, "link_confidence", Float32, |batch| {
+            Arc::new(Float32Array::from_iter(batch.rows().map(|row| row.mention.link.map(|link| link.confidence))))
+        }),
     ])
 });
 

@@ -40,13 +40,17 @@ pub struct Mention {
     pub concept_id: Option<String>,
     /// The concept's preferred name.
     pub concept_name: Option<String>,
-    /// 1 for an exact name. Otherwise the similarity to the concept's nearest name, or the share of the mention
-    /// that a name within it covers, or 0 if the joint model chose the concept by context alone.
+    /// 1 for an exact name. Otherwise the similarity to the concept's nearest name.
     pub link_score: Option<f32>,
     /// What found the mention: `dictionary`, `model` or `abbreviation`.
     pub evidence: String,
     /// Every concept that it names, so two for `hepatitis B and C`. `concept_id` is among them.
     pub concept_ids: Vec<String>,
+    /// `exact` for a name of the concept, `similar` for the same concept under another name, or `broader` if the
+    /// dictionary has only something more general.
+    pub link_kind: Option<String>,
+    /// The estimated chance that the concept is right.
+    pub link_confidence: Option<f32>,
 }
 
 impl<'a> DocumentRow<'a> {
@@ -86,6 +90,8 @@ fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
     let [scores, link_scores] = ["score", "link_score"].map(|column| batch[column].as_primitive::<Float32Type>());
     let texts = ["mention", "entity_type", "concept_id", "concept_name", "evidence"].map(|column| text(batch, column));
     let lists = batch.column_by_name("concept_ids").map(|lists| lists.as_list::<i32>());
+    let kinds = batch.column_by_name("link_kind").map(|kinds| kinds.as_string::<i32>());
+    let confidences = batch.column_by_name("link_confidence").map(|all| all.as_primitive::<Float32Type>());
     (0..batch.num_rows()).map(move |row| {
         let cell = |column: &StringArray| column.is_valid(row).then(|| column.value(row).to_owned());
         let [mention, entity_type, concept_id, concept_name, evidence] = texts.map(cell);
@@ -96,6 +102,8 @@ fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
         };
         Mention {
             concept_ids,
+            link_kind: kinds.and_then(cell),
+            link_confidence: confidences.filter(|all| all.is_valid(row)).map(|all| all.value(row)),
             start_char: starts.value(row) as usize,
             end_char: ends.value(row) as usize,
             mention: mention.unwrap_or_default(),

@@ -91,7 +91,7 @@ fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
         "dictionary: {names} names of {concepts} concepts ({})",
         dictionary.entity_types.join(", ")
     ));
-    dictionary.save(&output.concepts(), &plan.concepts)
+    dictionary.save(&output.concepts(), &plan.concepts, pipeline.record.format_version)
 }
 
 fn dictionary_changed() -> Error {

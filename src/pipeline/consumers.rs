@@ -67,7 +67,7 @@ impl Context<'_> {
         }
         let (tally, lexicon) = (Tally::of(&current)?, names_of(&self.present_model()?)?.lexicon);
         destination::write(to, |out| {
-            Ok(report::synonyms::write(out, &tally, &lexicon, self.pipeline.annotate.link_threshold))
+            Ok(report::synonyms::write(out, &tally, &lexicon, self.pipeline.annotate.least_spelling_similarity()))
         })
     }
 }

@@ -120,9 +120,10 @@ impl Context<'_> {
             return Err(Error::Usage("tuning needs a gold file with offsets".into()));
         }
         let pipeline = self.pipeline;
-        let method =
-            self.plan(Stage::Train)?.model.map_or(pipeline.model.method, |model| pipeline.method_for(&model.card));
-        let grid = Grid::new(method, &pipeline.train, request.grid, request.retrain)?;
+        let model = self.plan(Stage::Train)?.model;
+        let method = model.as_ref().map_or(pipeline.model.method, |model| pipeline.method_for(&model.card));
+        let has_linker = method != Method::Dictionary && model.is_none_or(|model| model.has_linker());
+        let grid = Grid::new(method, has_linker, &pipeline.train, request.grid, request.retrain)?;
         for setting in grid.settings() {
             if setting.starts_with("train.") && pipeline.model.from.is_some() {
                 return Err(Error::Usage("training cannot be tuned with `model.from`, which never trains".into()));

@@ -9,13 +9,14 @@ use super::Context;
 use super::recipe::Recipe;
 use crate::error::Result;
 use crate::lexicon::{Lexicon, Trust, trust};
+use crate::link::ConceptVectors;
 use crate::model::{Card, HubModels, Method, Model, ModelFolder, Trained};
 use crate::nn::Encoder;
 use crate::output::{Output, RunReport};
 use crate::progress;
 use crate::store::{Fingerprint, atomic};
 use crate::train::sample::BadFiles;
-use crate::train::{Example, Summary, distil, gold, joint, negatives, sample, syngen, weak_labels};
+use crate::train::{Example, Summary, distil, gold, joint, linker, negatives, sample, syngen, weak_labels};
 use crate::versions::Versions;
 
 const CHECKPOINTS: &str = "checkpoints";
@@ -33,7 +34,10 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
     };
     let trust = Arc::new(trust::learn(&text_for_trust(context, recipe)?, &lexicon));
     let trainer = Trainer { context, recipe, lexicon, trust, gold, sentences: OnceCell::new() };
-    let (Training { model, summary, .. }, card) = trainer.train(&recipe.card)?;
+    let (Training { mut model, summary, .. }, card) = trainer.train(&recipe.card)?;
+    if card.method != Method::Dictionary {
+        model.vectors = Some(Arc::new(trainer.linker()?));
+    }
     let saved = model.save(&context.output.incoming_model(card.method)?, &card, summary.as_ref())?;
     // A look with the `dictionary` method must not cost a stopped training its progress.
     if summary.is_some() {
@@ -160,6 +164,19 @@ impl Trainer<'_> {
         let (student, summary) = distil::train(&encoder, &self.lexicon, &examples, train, checkpoint)?;
         let model = self.model(Trained::Distilled(student));
         Ok(Training { model, summary: Some(summary), hub_models: teacher.card.hub_models })
+    }
+
+    /// It learns from the filter's encoder, which is the one that is meant to know synonyms. With gold labels there is no
+    /// filter, and the text is that of the labels.
+    fn linker(&self) -> Result<ConceptVectors> {
+        let Context { pipeline, output, .. } = self.context;
+        let (texts, source) = match &self.gold {
+            Some(gold) => (gold.examples.iter().map(|example| example.text.clone()).collect(), None),
+            None => (sample::load(&output.sample())?, pipeline.train.negatives.filter.encoder.as_ref()),
+        };
+        let mut encoder = Encoder::pretrained(source.unwrap_or(&pipeline.model.encoder), self.context.devices()?)?;
+        encoder.allow_bfloat16();
+        linker::train(&encoder, &self.lexicon, &texts, pipeline.train.seed)
     }
 
     /// The model that `card` describes. It is trained only if no undamaged one is there.

@@ -6,6 +6,8 @@ mod filter;
 mod fit;
 pub(crate) mod gold;
 pub(crate) mod joint;
+pub(crate) mod linker;
+mod name_pairs;
 mod names;
 pub(crate) mod negatives;
 mod random;

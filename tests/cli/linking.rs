@@ -96,3 +96,77 @@ fn a_fraction_of_the_dictionary_depends_on_the_seed() {
     assert_ne!(first, names("train.seed=2"));
     assert_eq!(first, names("train.seed=1"));
 }
+
+#[test]
+fn a_trained_linker_links_misspellings_and_says_what_it_does_not_know() {
+    let project = Project::with_encoder();
+    project.append("terms.tsv", "D:7\tolanzapine\nD:8\tsodium\nD:9\tethanol\n");
+    let names = ["olanzepine", "chronic gastritis", "sodium polyacrylate", "methanol", "colitis"];
+    project.write("corpus/a.xml", pubmed(&[(1, &names.join(", "))]));
+    project.run(&[&format!("entities.disease.allow={names:?}"), "annotate.threshold=1"]).ok();
+    let expected = [
+        "olanzepine|D:7|similar",
+        "chronic gastritis|D:2|broader",
+        "sodium polyacrylate|null|null",
+        "methanol|null|null",
+        "colitis|D:1|exact",
+    ];
+    assert_eq!(project.mentions(&["mention", "concept_id", "link_kind"]), expected);
+    let confidences = project.mentions(&["link_confidence"]);
+    assert!(
+        (0.5..0.95).contains(&confidences[0].parse::<f32>().unwrap()) && confidences[2] == "null",
+        "{confidences:?}"
+    );
+
+    project.write("terms.txt", "\u{feff}olanzepine\r\n\r\n=methanol\r\n?\r\n");
+    let table = project.call("link", &["terms.txt", "--type", "disease", "--top", "2"]).ok().stdout;
+    let rows: Vec<Vec<_>> = table.lines().map(|line| line.split('\t').collect()).collect();
+    let cells = |row: &Vec<&str>| [row[0], row[1], row[7]].join("|");
+    let expected = [
+        "term|rank|accepted",
+        "olanzepine|1|true",
+        "olanzepine|2|false",
+        "'=methanol|1|false",
+        "'=methanol|2|false",
+        "?||false",
+    ];
+    assert_eq!(rows.iter().map(cells).collect::<Vec<_>>(), expected);
+    assert_eq!(rows[1][2..5], ["D:7", "olanzapine", "similar"]);
+}
+
+#[test]
+fn terms_are_linked_without_training_and_a_wrong_type_is_refused() {
+    let project = Project::new();
+    project.write("terms.txt", "cardiac failures\n");
+    let row = project.call("link", &["terms.txt", "--json"]).json();
+    assert_eq!([&row["concept_id"], &row["link_kind"]], ["D:2", "exact"]);
+    project.call("link", &["terms.txt", "--type", "drug"]).expect(2, "must be one of the model's types: disease");
+    project.call("link", &["absent.txt"]).expect(1, "absent.txt");
+}
+
+#[test]
+fn a_gene_gets_the_species_that_its_document_is_about() {
+    let project = Project::new();
+    let genes = "#tax_id\tGeneID\tSymbol\tSynonyms\tdescription\n9606\t1\tZORB1\tQUIX\tzorbin 1\n9606\t2\tPLUM2\tZORB1\tplumbase 2\n\
+                 10090\t3\tZorb1\t-\tzorbin 1\n";
+    project.write("terms.tsv", genes);
+    let texts = [
+        ("ZORB1 is rare.", "1"),
+        ("Zorb1 is rare.", "3"),
+        ("Mice lack ZORB1.", "3"),
+        ("Mice lack QUIX.", "3"),
+        ("Patients have Zorb1.", "1"),
+        ("Mice were given human zorbin 1.", "1"),
+        ("Zebrafish lack ZORB1.", "null"),
+    ];
+    project.write("corpus/a.xml", pubmed(&(1..).zip(texts.map(|(text, _)| text)).collect::<Vec<_>>()));
+    let heading = "<MeshHeadingList><MeshHeading><DescriptorName UI=\"D051379\">Mice</DescriptorName></MeshHeading></MeshHeadingList>";
+    project.write(
+        "corpus/b.xml",
+        pubmed(&[(9, "ZORB1 is rare.")]).replace("</MedlineCitation>", &format!("{heading}</MedlineCitation>")),
+    );
+    project.run(&[]).ok();
+    let ids: Vec<_> = project.mentions(&["concept_id"]).iter().map(|id| id.replace("NCBIGene:", "")).collect();
+    assert_eq!(ids, [&texts.map(|(_, id)| id)[..], &["3"]].concat());
+    assert!(project.rows("out/concepts.parquet", &["name", "taxon"]).contains(&"Zorb1|10090".into()));
+}

@@ -11,8 +11,8 @@ DICTIONARY = {
     "bc5cdr-disease": (77.1, 74.5),
     "bc5cdr-chemical": (86.5, 81.1),
     "bc4chemd": (51.4, 0),
-    "s800": (71.4, 80.3),
-    "linnaeus": (94.4, 82.6),
+    "s800": (70.0, 77.8),
+    "linnaeus": (95.7, 84.2),
 }
 # A small share of the default training, with the default thresholds.
 BRIEF = [

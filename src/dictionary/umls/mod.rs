@@ -92,6 +92,7 @@ impl<'a> UmlsReader<'a> {
             if self.keeps(lat, sab, suppress) && !name.trim().is_empty() {
                 let preferred = (ts, stt, ispref) == ("P", "PF", "Y");
                 entries.push(Entry {
+                    taxon: None,
                     id: format!("UMLS:{cui}"),
                     name: name.trim().into(),
                     preferred,

@@ -5,10 +5,12 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::linker::ROUGH_CONFIDENCE;
 use super::{Link, LinkKind};
 use crate::dictionary::ConceptId;
 use crate::lexicon::Lexicon;
+
+/// A concept that was chosen by the sentence alone is taken to be as likely wrong as right.
+const CONTEXT_CONFIDENCE: f32 = 0.5;
 
 /// What the joint model knows of concepts, beside its weights.
 #[derive(Serialize, Deserialize)]
@@ -51,7 +53,7 @@ impl JointConcepts {
         let rows = self.rows.iter().zip(row_scores);
         let of_type = rows.filter(|&(&concept, _)| lexicon.dictionary.concept(concept).entity_type() == entity_type);
         let by_context = of_type.map(|(&concept, &context)| {
-            (context, Link { concept, kind: LinkKind::Context, confidence: ROUGH_CONFIDENCE })
+            (context, Link { concept, kind: LinkKind::Context, confidence: CONTEXT_CONFIDENCE })
         });
         by_name.chain(by_context).reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, link)| link)
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::linker::ROUGH_CONFIDENCE;
 use super::{Link, LinkContext, LinkKind, LinkQuery, Linker};
 use crate::dictionary::Concept;
 use crate::lexicon::{Lexicon, natural_form};
@@ -15,6 +14,9 @@ const CONFIRMING_SIMILARITY: f32 = 0.5;
 const NAMES_TRIED: usize = 64;
 /// Two words are forms of one if they are at least this alike.
 const WORD_SIMILARITY: f64 = 0.6;
+
+/// How often the name at a mention's head has the gold concept on dev, where nothing better was found.
+const HEAD_CONFIDENCE: f32 = 0.1;
 
 pub(crate) struct NameLinker {
     pub lexicon: Arc<Lexicon>,
@@ -139,7 +141,7 @@ pub(super) fn name_at_head(mention: &LinkQuery, LinkContext { tokens, names, .. 
     let length = |span| tokens.slice(span).len();
     let longest = inside.max_by_key(|name| length(name.span))?;
     let share = length(longest.span) as f32 / length(mention.span) as f32;
-    Some(Link { concept: longest.concept, kind: LinkKind::Broader(share), confidence: ROUGH_CONFIDENCE })
+    Some(Link { concept: longest.concept, kind: LinkKind::Broader(share), confidence: HEAD_CONFIDENCE })
 }
 
 #[cfg(test)]

@@ -19,9 +19,7 @@ pub(crate) struct Link {
 /// How often an exact name has the right concept on the benchmarks' dev splits, if it is a name of one concept, and if it
 /// is a name of several.
 const EXACT_CONFIDENCE: f32 = 0.95;
-const HOMONYM_CONFIDENCE: f32 = 0.7;
-/// The same for a guess from a sentence alone, or from a name within the mention.
-pub(super) const ROUGH_CONFIDENCE: f32 = 0.5;
+const HOMONYM_CONFIDENCE: f32 = 0.8;
 
 /// Why a mention has its concept.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,7 +66,7 @@ impl Link {
 
 impl From<Neighbour> for Link {
     fn from(Neighbour { concept, similarity }: Neighbour) -> Self {
-        // On dev, a link by spelling alone is seldom right at a similarity of 0.5, and mostly right at 0.9.
+        // This is only a rough guess: no chance at a similarity of 0.5, and that of an exact name at 1.
         let confidence = EXACT_CONFIDENCE * (2.0 * similarity - 1.0).max(0.0);
         Self {
             concept,

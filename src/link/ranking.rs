@@ -17,8 +17,8 @@ const NAMES_PER_CONCEPT: [usize; 2] = [6, 100];
 const NAMES_COMPARED: usize = 2;
 /// A name whose cosine is this far below the best is not compared, because it could not win.
 const HOPELESS_GAP: f32 = 0.3;
-/// For a single word, the name that is most alike in spelling is a candidate too, from this similarity on.
-const SPELLING_SIMILARITY: f32 = 0.6;
+/// For a single long word, the name that is most alike in spelling is a candidate too, from this similarity on.
+const SPELLING_SIMILARITY: f32 = 0.7;
 /// The least cosine that counts for a name with the same words in other forms or spellings.
 const SAME_WORDS_COSINE: f32 = 0.85;
 
@@ -94,7 +94,7 @@ impl Ranker {
         let within =
             within.filter(|name| name.entity_type == self.entity_type && name.doubt.is_none() && !name.is_class_word);
         within.for_each(|name| add(&mut concepts, name.concept));
-        if text.chars().all(char::is_alphabetic) {
+        if text.len() > 7 && text.chars().skip(1).all(char::is_lowercase) {
             let near = trigrams[self.entity_type].best_above(text, SPELLING_SIMILARITY);
             near.into_iter().for_each(|near| add(&mut concepts, near.concept));
         }

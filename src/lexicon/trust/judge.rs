@@ -1,5 +1,7 @@
 //! Weighs what the text shows about each name that may be doubted. The weights were chosen on dev splits.
 
+use std::collections::BTreeMap;
+
 use super::contexts::ContextModel;
 use super::synonyms::Synonyms;
 use super::table::Key;
@@ -123,14 +125,22 @@ impl<'a> Judge<'a> {
                 .iter()
                 .filter(|one| one.usage.occurrences > 0 && (one.doubt == Doubt::ShortSymbol) == are_symbols);
             // Five imagined names keep a short list from being judged by a few bad ones.
-            let (sum, count) = alike.fold((5.0, 5.0), |(sum, count), one| (sum + one.likeness, count + 1.0));
+            let (sum, count) = alike.fold((5.0, 5.0), |(sum, count), one| {
+                (sum + (one.likeness + one.agreement).min(one.likeness.max(1.0)), count + 1.0)
+            });
             sum / count
         });
         let mut name_counts: Vec<_> = suspects.iter().map(|suspect| self.name_count(suspect.usage)).collect();
         name_counts.sort_unstable();
-        let row = |suspect: &Suspect| {
+        let evidence = |suspect: &Suspect| {
             let average = if suspect.doubt == Doubt::ShortSymbol { of_symbols } else { of_words };
-            let evidence = self.evidence(suspect, average, name_counts[name_counts.len() / 2]);
+            self.evidence(suspect, average, name_counts[name_counts.len() / 2])
+        };
+        // A word that has its synonyms as witnesses means the same in a heading: `Human`, `CHILDREN`.
+        let witnessed = suspects.iter().filter(|suspect| !suspect.key.has_capitals && suspect.agreement > 0.0);
+        let witnessed: BTreeMap<_, _> = witnessed.map(|suspect| (suspect.key.hash, evidence(suspect))).collect();
+        let row = |suspect: &Suspect| {
+            let evidence = witnessed.get(&suspect.key.hash).into_iter().copied().fold(evidence(suspect), f32::max);
             let trust = 1.0 / (1.0 + 4.0 * (-STEEPNESS * (evidence - ENOUGH_EVIDENCE)).exp());
             NameTrust {
                 entity_type: self.entity_type,
@@ -168,7 +178,7 @@ impl<'a> Judge<'a> {
         let referring = if doubt == Doubt::ClassWord { usage.referring as f32 / (count + 1.0) } else { 0.0 };
         let lowered = f32::from(doubt == Doubt::LowerCase);
         contexts
-            + 0.6 * agreement
+            + 0.9 * agreement
             + 0.3 * (average - 0.6)
             + 0.07 * relatives
             + 0.06 * preferred

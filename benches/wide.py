@@ -14,6 +14,8 @@ CORPORA = [
     ("wide", "craft", "go-alt-ids.tsv"),
     ("raw", "bc5cdr", None),
     ("raw", "s800", None),
+    ("genes", "gnormplus", None),
+    ("genes", "nlm-gene", None),
 ]
 METHODS = ("dictionary", "distilled")
 

@@ -1,37 +1,30 @@
 //! The steps from a document to its mentions. Every command and the library go through them, with every method.
 
-use std::cell::LazyCell;
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
-use super::coordination::{self, SharedNames};
+use super::corrections::{Rules, Verdicts};
 use super::decode::protect_names;
-use super::doubted::{DoubtTally, JudgedName};
-use super::lists::ListMatcher;
+use super::doubted::{self, JudgedName, partition};
 use super::recogniser::Recogniser;
 use super::rescoring::rescore;
 use super::{
-    AnnotateSettings, Candidate, Evidence, Extraction, LinkedSpan, Lists, extract, phrases, short_forms, species,
+    AnnotateSettings, Annotation, Candidate, Evidence, Extraction, LinkedSpan, Lists, extract, short_forms, species,
 };
 use crate::corpus::Document;
 use crate::error::Result;
 use crate::lexicon::surroundings::{ends_in_amount, follows_non};
-use crate::lexicon::{Doubt, Match, is_distinctive, is_short_symbol};
+use crate::lexicon::{Doubt, Match};
 use crate::link::{Link, LinkContext, LinkKind, LinkQuery, Linker, NameLinker, SpeciesChooser, TrainedLinker};
 use crate::model::{Model, Trained};
 use crate::text::{Definition, Glossary, TokenSpan, Tokens};
 use crate::timing::Step;
 
-/// The score of an exact match when the model reads context. It is below 1, so that an overlapping span that the
-/// network is surer of can win.
-const NAME_SCORE: f32 = 0.7;
-
 /// A model with the settings and lists to use it with. Threads may share one.
 pub(crate) struct Annotator {
     pub model: Model,
     pub(super) settings: AnnotateSettings,
-    pub(super) lists: ListMatcher,
+    pub rules: Rules,
+    pub(super) nested_types: Vec<usize>,
     pub(super) linker: Box<dyn Linker>,
     species: Option<SpeciesChooser>,
     pub(super) recogniser: Recogniser,
@@ -42,7 +35,8 @@ impl Annotator {
         Ok(Self {
             model: model.clone(),
             settings: settings.clone(),
-            lists: ListMatcher::new(lists, model.lexicon.entity_types())?,
+            rules: lists.rules(&model.lexicon)?,
+            nested_types: lists.nested_types(&model.lexicon)?,
             linker: linker(model, settings),
             species: SpeciesChooser::new(&model.lexicon),
             recogniser: Recogniser::new(model, settings),
@@ -51,18 +45,14 @@ impl Annotator {
 
     /// Each document's mentions, in order of their starts.
     pub fn annotate(&self, documents: &[Document]) -> Vec<Vec<LinkedSpan>> {
-        self.with_proposals(documents, |document, tokens, glossary, proposed| {
-            Step::Matching.time(|| self.decide(document, tokens, glossary, proposed, None))
-        })
+        self.annotate_in_full(documents).into_iter().map(|annotation| annotation.mentions).collect()
     }
 
-    /// The same, with a count of the names that were dropped.
-    pub fn annotate_and_count(&self, documents: &[Document]) -> (Vec<Vec<LinkedSpan>>, DoubtTally) {
-        let mut tally = DoubtTally::default();
-        let mentions = self.with_proposals(documents, |document, tokens, glossary, proposed| {
-            Step::Matching.time(|| self.decide(document, tokens, glossary, proposed, Some(&mut tally)))
-        });
-        (mentions, tally)
+    /// The same, with the names that were dropped and the corrections that applied.
+    pub fn annotate_in_full(&self, documents: &[Document]) -> Vec<Annotation> {
+        self.with_proposals(documents, |document, tokens, glossary, proposed| {
+            Step::Matching.time(|| self.decide(document, tokens, glossary, proposed))
+        })
     }
 
     /// Up to `count` concepts for a term that stands alone, best first.
@@ -97,7 +87,11 @@ impl Annotator {
         if self.settings.abbreviations { Glossary::new(tokens) } else { Glossary::default() }
     }
 
-    /// Adds the dictionary's matches and the allow list to the network's proposals, chooses among them all,
+    pub(super) fn verdicts(&self, tokens: &Tokens) -> Verdicts<'_> {
+        Verdicts::new(&self.rules, tokens, self.species.as_ref().map(|_| &self.model.lexicon.dictionary))
+    }
+
+    /// Adds the dictionary's matches and the user's verdicts to the network's proposals, chooses among them all,
     /// and links the winners.
     pub(super) fn decide(
         &self,
@@ -105,23 +99,19 @@ impl Annotator {
         tokens: &Tokens,
         glossary: &Glossary,
         mut candidates: Vec<Candidate>,
-        tally: Option<&mut DoubtTally>,
-    ) -> Vec<LinkedSpan> {
-        let blocker = self.lists.blocker(tokens);
-        let is_blocked = |candidate: &Candidate| blocker(candidate.span, candidate.entity_type);
-        let judged = self.find_names(tokens);
+    ) -> Annotation {
+        let verdicts = self.verdicts(tokens);
+        let judged = self.find_names(tokens, &verdicts);
         let (names, distrusted) = partition(&judged);
         let document = LinkContext::new(tokens, glossary, &names);
         candidates.retain(|candidate| !follows_non(tokens, candidate.span) && !ends_in_amount(tokens, candidate.span));
-        let lists = if self.matches_names() {
-            self.add_matches(&mut candidates, &document, &distrusted, is_blocked)
-        } else {
-            Vec::new()
-        };
+        let lists =
+            if self.matches_names() { self.add_matches(&mut candidates, &document, &distrusted) } else { Vec::new() };
         // A defined short form takes its meaning from its long form alone, so its own candidates are dropped.
         candidates.retain(|candidate| !glossary.is_short_form(candidate.span));
-        candidates.extend(self.lists.allowed(tokens));
-        candidates.retain(|candidate| !is_blocked(candidate));
+        candidates.extend(verdicts.additions(tokens, glossary, &judged, self.name_score()));
+        // This comes before the choice, so that a name within a refused span can still win.
+        candidates.retain(|candidate| self.refusal(candidate, &verdicts, &document).is_none());
         if self.has_network() && self.matches_names() && self.settings.extraction != Extraction::None {
             protect_names(&mut candidates);
         }
@@ -131,73 +121,69 @@ impl Annotator {
         let mut chosen = extract(candidates, self.settings.extraction);
         self.link(&mut chosen, &document);
         if !glossary.definitions.is_empty() {
-            let uses = self.short_forms(&chosen, &document);
-            chosen.extend(uses.into_iter().filter(|candidate| !is_blocked(candidate)));
+            chosen.extend(self.short_forms(&chosen, &verdicts, &document));
             chosen = extract(chosen, self.settings.extraction);
         }
-        self.add_nested(
-            &mut chosen,
-            names
-                .iter()
-                .copied()
-                .map(Candidate::from)
-                .filter(|name| !is_blocked(name) && !glossary.is_short_form(name.span)),
-        );
-        if let Some(tally) = tally.filter(|_| self.matches_names()) {
-            let with_all_doubts = |&judged: &JudgedName| {
-                let is_short_form = glossary.is_short_form(judged.name.span);
-                let doubt = match judged.doubt {
-                    _ if is_blocked(&judged.name.into()) => Some(Doubt::Blocked),
-                    _ if is_short_form => Some(Doubt::DefinedOtherwise),
-                    doubt => doubt,
-                };
-                JudgedName { doubt, ..judged }
-            };
-            tally.add(tokens, &judged.iter().map(with_all_doubts).collect::<Vec<_>>(), &chosen);
-        }
+        let inner = names.iter().copied().map(Candidate::from);
+        self.add_nested(&mut chosen, inner.filter(|name| !glossary.is_short_form(name.span)));
+
         let mut lists: HashMap<_, _> =
             lists.into_iter().map(|list| ((list.span, list.entity_type, list.main), list.concepts)).collect();
-        let mention = |candidate: Candidate| {
+        let with_items = |candidate: Candidate| {
             let listed =
                 candidate.link.and_then(|link| lists.remove(&(candidate.span, candidate.entity_type, link.concept)));
-            LinkedSpan { listed: listed.unwrap_or_default(), ..candidate.into_mention(tokens) }
+            (candidate, listed.unwrap_or_default())
         };
-        let mut mentions: Vec<_> = chosen.into_iter().map(mention).collect();
+        let mut mentions: Vec<_> = chosen.into_iter().map(with_items).collect();
         if let Some(chooser) = &self.species {
             species::choose(chooser, &mut mentions, source, &document, self.settings.least_link_confidence());
         }
-        mentions
+        let mut refused = HashSet::default();
+        mentions.retain_mut(|(mention, listed)| {
+            let stays = verdicts.correct(mention);
+            refused.extend((!stays).then_some((mention.span, mention.entity_type)));
+            if mention.link.is_some_and(|link| link.kind == LinkKind::Corrected) {
+                listed.clear();
+            }
+            stays
+        });
+
+        let with_all_doubts = |&judged: &JudgedName| {
+            let doubt = match judged.doubt {
+                Some(Doubt::Blocked | Doubt::Corrected) => judged.doubt,
+                _ if refused.contains(&(judged.name.span, judged.name.entity_type)) => Some(Doubt::Corrected),
+                _ if glossary.is_short_form(judged.name.span) => Some(Doubt::DefinedOtherwise),
+                doubt => doubt,
+            };
+            JudgedName { doubt, ..judged }
+        };
+        let judged = judged.iter().filter(|_| self.matches_names()).map(with_all_doubts);
+        Annotation {
+            dropped: doubted::dropped(tokens, judged, mentions.iter().map(|(mention, _)| mention)),
+            mentions: mentions.into_iter().map(|(mention, listed)| mention.into_mention(tokens, listed)).collect(),
+            corrections: verdicts.applied_rows(),
+        }
     }
 
-    /// For the types with `nested: true`, adds the names that lie within a mention of their type.
-    fn add_nested(&self, mentions: &mut Vec<Candidate>, names: impl Iterator<Item = Candidate>) {
-        if !self.lists.has_nested_types() {
-            return;
-        }
-        let ends: BTreeMap<_, _> =
-            mentions.iter().map(|mention| ((mention.entity_type, mention.span.start), mention.span.end)).collect();
-        let is_within = |name: &Candidate| {
-            let around = ends.range((name.entity_type, 0)..=(name.entity_type, name.span.start)).next_back();
-            around.is_some_and(|(&(_, start), &end)| name.span.end <= end && name.span != TokenSpan::new(start, end))
-        };
-        let score = self.name_score();
-        mentions.extend(
-            names
-                .filter(|name| self.lists.is_nested(name.entity_type) && is_within(name))
-                .map(|name| Candidate { score, ..name }),
-        );
-        *mentions = extract(std::mem::take(mentions), Extraction::None);
+    /// Why the user's verdicts keep a candidate from being a mention, if they do.
+    pub(super) fn refusal(&self, candidate: &Candidate, verdicts: &Verdicts, document: &LinkContext) -> Option<Doubt> {
+        let &Candidate { span, entity_type, .. } = candidate;
+        let mut linked = verdicts.has_any(span, entity_type).then_some([*candidate])?;
+        self.link(&mut linked, document);
+        verdicts.refusal(span, entity_type, linked[0].link.map(|link| link.concept))
     }
 
     /// Returns the concept that each span, given with its type, would get if it were found as a mention.
     pub fn link_spans(&self, tokens: &Tokens, spans: &[(TokenSpan, usize)]) -> Vec<Option<Link>> {
-        let (glossary, (names, _)) = (self.glossary(tokens), partition(&self.find_names(tokens)));
+        let (glossary, verdicts) = (self.glossary(tokens), self.verdicts(tokens));
+        let judged = self.find_names(tokens, &verdicts);
+        let (names, _) = partition(&judged);
         let document = LinkContext::new(tokens, &glossary, &names);
         let mut found = self.recogniser.suggest_concepts(tokens, &glossary, spans.iter().map(|span| span.0).collect());
         if self.matches_names() {
-            self.add_matches(&mut found, &document, &[], |_| false);
+            self.add_matches(&mut found, &document, &[]);
         }
-        found.extend(self.lists.allowed(tokens));
+        found.extend(verdicts.additions(tokens, &glossary, &judged, 1.0));
         let mut found = by_span(extract(found, Extraction::None));
         // Without a network, a span that is not a name could only have come from an allow list, so it is linked as one
         // from there would be.
@@ -209,72 +195,10 @@ impl Annotator {
         let mut mentions =
             extract(spans.iter().collect::<HashSet<_>>().into_iter().map(candidate).collect(), Extraction::None);
         self.link(&mut mentions, &document);
-        mentions.extend(self.short_forms(&mentions, &document));
+        mentions.extend(self.short_forms(&mentions, &verdicts, &document));
         let mentions = by_span(mentions);
-        spans.iter().map(|span| mentions[span].link).collect()
-    }
-
-    /// Finds the dictionary's names in the text, if the method needs them.
-    fn find_names(&self, tokens: &Tokens) -> Vec<JudgedName> {
-        let links_by_names = match &*self.model.trained {
-            Trained::Joint(joint) => joint.concepts.lambda > 0.0,
-            _ => self.reads_context(),
-        };
-        if links_by_names || self.matches_names() { self.judge_names(tokens) } else { Vec::new() }
-    }
-
-    /// A name with too little trust is doubted, unless the document also has a name of its concept that is beyond doubt.
-    pub(super) fn judge_names(&self, tokens: &Tokens) -> Vec<JudgedName> {
-        let names = self.model.lexicon.matcher.find(tokens);
-        let trusts: Vec<_> = names.iter().map(|name| self.model.trust.of(tokens, name)).collect();
-        let is_beyond_doubt =
-            |name: &Match| name.doubt.is_none() && !name.is_class_word && is_distinctive(tokens.slice(name.span));
-        let named = LazyCell::new(|| {
-            let unjudged = names.iter().zip(&trusts).filter(|(name, trust)| trust.is_none() && is_beyond_doubt(name));
-            unjudged.map(|(name, _)| name.concept).collect::<HashSet<_>>()
-        });
-        let judge = |(&name, trust): (&Match, &Option<(f32, Doubt)>)| {
-            let distrust =
-                trust.filter(|&(trust, _)| trust < self.settings.name_threshold && !named.contains(&name.concept));
-            JudgedName {
-                name,
-                trust: trust.map(|(trust, _)| trust),
-                doubt: name.doubt.or(distrust.map(|(_, doubt)| doubt)),
-            }
-        };
-        names.iter().zip(&trusts).map(judge).collect()
-    }
-
-    /// Adds a candidate for each name, for coordinations such as `breast and ovarian cancer`, and for names with a
-    /// short form in them. Removes the candidates that are `distrusted` names.
-    fn add_matches(
-        &self,
-        candidates: &mut Vec<Candidate>,
-        LinkContext { tokens, glossary, names, .. }: &LinkContext,
-        distrusted: &[Match],
-        is_blocked: impl Fn(&Candidate) -> bool,
-    ) -> Vec<SharedNames> {
-        let (lexicon, score) = (&self.model.lexicon, self.name_score());
-        candidates.extend(names.iter().map(|&name| Candidate { score, ..name.into() }));
-        let unblocked: Vec<_> = names.iter().copied().filter(|&name| !is_blocked(&name.into())).collect();
-        let mut lists = coordination::find(tokens, &unblocked, &lexicon.matcher, lexicon.entity_types().len());
-        // A list that is itself a name, such as `head and neck cancer`, means only that name.
-        lists.retain(|list| lexicon.matcher.lookup(tokens.slice(list.span), list.entity_type).is_none());
-        let starts: HashSet<_> = distrusted.iter().map(|name| (name.span.start, name.entity_type)).collect();
-        lists.retain(|list| {
-            !starts.contains(&(list.span.start, list.entity_type)) || !is_short_symbol(tokens.get(list.span.start))
-        });
-        candidates.extend(lists.iter().map(|&SharedNames { span, entity_type, main, .. }| {
-            Candidate::from(Match::plain(span, entity_type, main))
-        }));
-        let distrusted: HashSet<_> = distrusted.iter().map(|name| (name.span, name.entity_type)).collect();
-        candidates.retain(|candidate| !distrusted.contains(&(candidate.span, candidate.entity_type)));
-        candidates.extend(phrases::with_short_forms(tokens, glossary, &lexicon.matcher, lexicon.entity_types().len()));
-        lists
-    }
-
-    fn name_score(&self) -> f32 {
-        if self.reads_context() { NAME_SCORE } else { 1.0 }
+        let corrected = |mut mention: Candidate| verdicts.correct(&mut mention).then_some(mention.link)?;
+        spans.iter().map(|span| corrected(mentions[span])).collect()
     }
 
     fn link(&self, mentions: &mut [Candidate], document: &LinkContext) {
@@ -285,7 +209,10 @@ impl Annotator {
         }
     }
 
-    fn short_forms(&self, mentions: &[Candidate], document: &LinkContext) -> Vec<Candidate> {
+    /// The uses of short forms, with the concepts of their long forms as corrected.
+    fn short_forms(&self, mentions: &[Candidate], verdicts: &Verdicts, document: &LinkContext) -> Vec<Candidate> {
+        let mut mentions = mentions.to_vec();
+        mentions.retain_mut(|mention| verdicts.correct(mention));
         let on_its_own = |definition: Definition, entity_type| {
             let [short, long] = [definition.short, definition.long].map(|span| document.tokens.slice(span));
             let link = self.matches_names().then(|| self.linker.link_short_form(short, long, entity_type)).flatten()?;
@@ -298,16 +225,13 @@ impl Annotator {
             // A similar long form speaks for it, whatever the rest of the corpus does.
             (link.kind != LinkKind::Exact || !is_distrusted).then_some(link)
         };
-        short_forms::candidates(
-            document.tokens,
-            document.glossary,
-            mentions,
-            self.model.lexicon.entity_types().len(),
-            on_its_own,
-        )
+        let type_count = self.model.lexicon.entity_types().len();
+        let mut uses = short_forms::candidates(document.tokens, document.glossary, &mentions, type_count, on_its_own);
+        uses.retain(|one| verdicts.refusal(one.span, one.entity_type, one.link.map(|link| link.concept)).is_none());
+        uses
     }
 
-    fn reads_context(&self) -> bool {
+    pub(super) fn reads_context(&self) -> bool {
         matches!(*self.model.trained, Trained::Joint(_) | Trained::Distilled(_))
     }
 
@@ -315,7 +239,7 @@ impl Annotator {
         !matches!(*self.model.trained, Trained::Nothing)
     }
 
-    fn matches_names(&self) -> bool {
+    pub(super) fn matches_names(&self) -> bool {
         self.settings.exact_matches || !self.has_network()
     }
 }
@@ -336,13 +260,4 @@ fn linker(model: &Model, settings: &AnnotateSettings) -> Box<dyn Linker> {
 /// Of several candidates with one span and type, the last is kept.
 fn by_span(candidates: Vec<Candidate>) -> HashMap<(TokenSpan, usize), Candidate> {
     candidates.into_iter().map(|candidate| ((candidate.span, candidate.entity_type), candidate)).collect()
-}
-
-/// The names that count, and those that have too little trust.
-fn partition(judged: &[JudgedName]) -> (Vec<Match>, Vec<Match>) {
-    let by_rule = judged.iter().filter(|judged| judged.name.doubt.is_none());
-    let having = |is_doubted| {
-        by_rule.clone().filter(|judged| judged.doubt.is_some() == is_doubted).map(|judged| judged.name).collect()
-    };
-    (having(false), having(true))
 }

@@ -29,7 +29,7 @@ impl Annotator {
         let decide = |(document, proposed): (&Document, &Vec<Candidate>)| {
             let (tokens, proposed) = (document.tokens(), proposed.iter().copied());
             let proposed = proposed.filter(|candidate| candidate.score >= self.recogniser.least_score()).collect();
-            self.decide(document, &tokens, &self.glossary(&tokens), proposed, None)
+            self.decide(document, &tokens, &self.glossary(&tokens), proposed).mentions
         };
         documents.par_iter().zip(proposals).map(decide).collect()
     }

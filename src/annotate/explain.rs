@@ -5,13 +5,13 @@ use std::slice;
 
 use serde::Serialize;
 
-use super::doubted::JudgedName;
+use super::doubted::{JudgedName, partition};
 use super::recogniser::Recogniser;
 use super::{AnnotateSettings, Annotator, Candidate};
 use crate::corpus::Document;
 use crate::lexicon::Doubt;
 use crate::lexicon::surroundings::{ends_in_amount, follows_non};
-use crate::link::Link;
+use crate::link::{Link, LinkContext};
 use crate::text::{CharCounter, TokenSpan};
 
 /// A span that the network scores below this is not listed, unless it is a name or a mention.
@@ -66,14 +66,18 @@ impl Annotator {
         for Candidate { span, entity_type, score, .. } in proposals.concat() {
             rows.entry((span, entity_type)).or_default().network_score = Some(score);
         }
-        for JudgedName { name, trust, doubt } in self.judge_names(&tokens) {
+        let (verdicts, mut judged) = (self.verdicts(&tokens), self.judge_names(&tokens));
+        verdicts.amend(&tokens, &mut judged);
+        let (names, _) = partition(&judged);
+        let context = LinkContext::new(&tokens, &glossary, &names);
+        for JudgedName { name, trust, doubt } in judged {
             let figures = rows.entry((name.span, name.entity_type)).or_default();
             (figures.name_weight, figures.doubt) = (trust.or(Some(1.0)), doubt);
         }
         for key in mentions.iter().filter_map(|mention| Some((tokens.covering(mention.span)?, mention.entity_type))) {
             rows.entry(key).or_default();
         }
-        let (mut counter, is_blocked) = (CharCounter::new(&document.text), self.lists.blocker(&tokens));
+        let mut counter = CharCounter::new(&document.text);
         let explanation =
             |((span, entity_type), Figures { network_score, name_weight, doubt }): ((TokenSpan, usize), _)| {
                 let bytes = tokens.bytes(span);
@@ -83,9 +87,12 @@ impl Annotator {
                     .rev()
                     .take(NEARBY_MENTIONS)
                     .filter(|mention| mention.entity_type == entity_type && bytes.start < mention.span.end);
+                let refusal = doubt.filter(|doubt| matches!(doubt, Doubt::Blocked | Doubt::Corrected));
+                let refusal = refusal
+                    .or_else(|| self.refusal(&Candidate::of_network(span, entity_type, 1.0), &verdicts, &context));
                 let decision = match rivals.clone().next() {
                     _ if rivals.any(|mention| mention.span == bytes) => "kept",
-                    _ if is_blocked(span, entity_type) => Doubt::Blocked.text(),
+                    _ if refusal.is_some() => refusal.map_or("", Doubt::text),
                     _ if glossary.is_short_form(span) => Doubt::DefinedOtherwise.text(),
                     _ if doubt.is_some_and(Doubt::is_from_trust) => "below name_threshold",
                     _ if doubt.is_some() => doubt.map_or("", Doubt::text),

@@ -1,27 +1,37 @@
-//! What the user has set for each entity type: its block and allow lists, and whether its mentions may be nested.
+//! What the user has set beside the thresholds: block and allow lists, corrections, and which types may be nested.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Candidate, Evidence};
+use super::corrections::{Answer, Correction, CorrectionFiles, Rules};
 use crate::dictionary::{self, EntitySettings};
 use crate::error::{Error, Result};
-use crate::lexicon::NameList;
-use crate::text::{TokenSpan, Tokens};
+use crate::lexicon::Lexicon;
+use crate::store::Fingerprint;
 
-/// The names of each type's lists, with their files read.
+/// The lists and corrections, with their files read. All that is serialised decides the mentions.
 #[derive(Default, Serialize)]
 pub(crate) struct Lists {
     block: BTreeMap<String, Vec<String>>,
     allow: BTreeMap<String, Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    nested: Vec<String>,
+    pub nested: Vec<String>,
+    /// The ids of the corrections, so that the order of their rows and files makes nothing stale.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    correction_ids: BTreeSet<Fingerprint>,
+    #[serde(skip)]
+    pub corrections: Vec<Correction>,
+    #[serde(skip)]
+    pub answers: Vec<Answer>,
 }
 
 impl Lists {
-    pub fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<Self> {
-        let mut lists = Self::default();
+    pub fn read(entities: &BTreeMap<String, EntitySettings>, corrections: &[PathBuf]) -> Result<Self> {
+        let CorrectionFiles { corrections, answers } = CorrectionFiles::read(corrections)?;
+        let correction_ids = corrections.iter().map(Correction::id).collect();
+        let mut lists = Self { correction_ids, corrections, answers, ..Self::default() };
         for (entity_type, entity) in entities {
             lists.block.insert(entity_type.clone(), dictionary::read_list(&entity.block, &entity.block_files)?);
             lists.allow.insert(entity_type.clone(), dictionary::read_list(&entity.allow, &entity.allow_files)?);
@@ -31,56 +41,41 @@ impl Lists {
         lists.allow.retain(|_, names| !names.is_empty());
         Ok(lists)
     }
-}
 
-pub(super) struct ListMatcher {
-    block: NameList,
-    allow: NameList,
-    nested: Vec<usize>,
-}
-
-impl ListMatcher {
-    pub fn new(lists: &Lists, entity_types: &[String]) -> Result<Self> {
-        let position = |name: &String| {
-            let known = entity_types.join(", ");
-            let unknown = || Error::Usage(format!("`entities.{name}` is not one of the model's types: {known}"));
-            entity_types.iter().position(|known| known == name).ok_or_else(unknown)
-        };
-        let compile = |list: &BTreeMap<String, Vec<String>>| -> Result<_> {
-            let mut names = Vec::new();
-            for (name, entries) in list {
-                let entity_type = position(name)?;
-                names.extend(entries.iter().map(|entry| (entity_type, entry.as_str())));
+    /// Each text that has a verdict, with a fingerprint of that verdict.
+    pub fn entries(&self) -> BTreeSet<(String, Fingerprint)> {
+        let mut entries: BTreeSet<_> = self.corrections.iter().map(|row| (row.mention.clone(), row.id())).collect();
+        for (kind, lists) in [("block", &self.block), ("allow", &self.allow)] {
+            for (entity_type, texts) in lists {
+                let verdict = Fingerprint::of(&(kind, entity_type));
+                entries.extend(texts.iter().map(|text| (text.clone(), verdict.clone())));
             }
-            Ok(NameList::new(names))
-        };
-        let nested = lists.nested.iter().map(position).collect::<Result<_>>()?;
-        Ok(Self { block: compile(&lists.block)?, allow: compile(&lists.allow)?, nested })
+        }
+        entries
     }
 
-    pub fn has_nested_types(&self) -> bool {
-        !self.nested.is_empty()
+    /// Fails if a type or an id is not in the dictionary, or if two corrections disagree.
+    pub fn rules(&self, lexicon: &Lexicon) -> Result<Rules> {
+        let lists = [typed(&self.block, lexicon)?, typed(&self.allow, lexicon)?];
+        Rules::new(&self.corrections, lists, lexicon)
     }
 
-    pub fn is_nested(&self, entity_type: usize) -> bool {
-        self.nested.contains(&entity_type)
+    pub(super) fn nested_types(&self, lexicon: &Lexicon) -> Result<Vec<usize>> {
+        self.nested.iter().map(|name| position(name, lexicon)).collect()
     }
+}
 
-    /// Returns a candidate for each name of an allow list in the text. The linker gives them their concepts later.
-    pub fn allowed(&self, tokens: &Tokens) -> impl Iterator<Item = Candidate> {
-        let found = self.allow.find(tokens).into_iter();
-        found.map(|(span, entity_type)| Candidate {
-            span,
-            entity_type,
-            score: 1.0,
-            evidence: Evidence::Dictionary,
-            link: None,
-        })
+fn typed<'a>(lists: &'a BTreeMap<String, Vec<String>>, lexicon: &Lexicon) -> Result<Vec<(usize, &'a str)>> {
+    let mut all = Vec::new();
+    for (name, texts) in lists {
+        let entity_type = position(name, lexicon)?;
+        all.extend(texts.iter().map(|text| (entity_type, text.as_str())));
     }
+    Ok(all)
+}
 
-    /// Returns a function that says whether a span of this text is blocked for a type.
-    pub fn blocker(&self, tokens: &Tokens) -> impl Fn(TokenSpan, usize) -> bool + use<> {
-        let blocked: foldhash::HashSet<_> = self.block.find(tokens).into_iter().collect();
-        move |span, entity_type| blocked.contains(&(span, entity_type))
-    }
+fn position(name: &str, lexicon: &Lexicon) -> Result<usize> {
+    let types = lexicon.entity_types();
+    let unknown = || Error::Usage(format!("`entities.{name}` is not one of the model's types: {}", types.join(", ")));
+    types.iter().position(|known| known == name).ok_or_else(unknown)
 }

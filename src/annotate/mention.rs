@@ -1,7 +1,7 @@
 //! Spans that may be mentions, and spans that are.
 
 use crate::dictionary::ConceptId;
-use crate::lexicon::Match;
+use crate::lexicon::{Doubt, Match};
 use crate::link::Link;
 use crate::text::{ByteSpan, TokenSpan, Tokens};
 
@@ -46,6 +46,23 @@ pub(crate) struct LinkedSpan {
     pub listed: Vec<ConceptId>,
 }
 
+/// An occurrence of a name that is no mention, and lies within none.
+pub(crate) struct DroppedName {
+    pub span: ByteSpan,
+    pub concept: ConceptId,
+    pub trust: Option<f32>,
+    pub reason: Doubt,
+}
+
+/// All that annotating one document gives.
+pub(crate) struct Annotation {
+    /// In order of their starts.
+    pub mentions: Vec<LinkedSpan>,
+    pub dropped: Vec<DroppedName>,
+    /// The positions of the corrections that matched.
+    pub corrections: Vec<usize>,
+}
+
 impl LinkedSpan {
     /// Every concept that the span names.
     pub fn concepts(&self) -> impl Iterator<Item = ConceptId> + Clone {
@@ -66,7 +83,7 @@ impl Candidate {
         Self { span, entity_type, score, evidence: Evidence::Model, link: None }
     }
 
-    pub fn into_mention(self, tokens: &Tokens) -> LinkedSpan {
+    pub fn into_mention(self, tokens: &Tokens, listed: Vec<ConceptId>) -> LinkedSpan {
         let Self { span, entity_type, score, evidence, link } = self;
         LinkedSpan {
             span: tokens.bytes(span),
@@ -75,7 +92,7 @@ impl Candidate {
             score,
             evidence,
             link,
-            listed: Vec::new(),
+            listed,
         }
     }
 }

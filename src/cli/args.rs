@@ -51,7 +51,7 @@ pub(super) enum Command {
         #[arg(long)]
         dry_run: bool,
         /// Annotate only the Ith of N parts of the corpus. The parts may run at once
-        #[arg(long, value_name = "I/N", conflicts_with_all = ["until", "dry_run", "prune", "refresh", "executor", "upgrade"])]
+        #[arg(long, value_name = "I/N", conflicts_with_all = ["until", "dry_run", "prune", "refresh", "executor", "upgrade", "retrain"])]
         shard: Option<Part>,
         /// Fetch dictionaries again, and compare mirrored files with the server's checksums
         #[arg(long)]
@@ -59,6 +59,9 @@ pub(super) enum Command {
         /// Retrain and re-annotate an earlier release's folder, with today's format and defaults
         #[arg(long)]
         upgrade: bool,
+        /// Train again, although the networks could be kept
+        #[arg(long)]
+        retrain: bool,
         /// Where the work is done
         #[arg(long, value_name = "NAME", default_value = "local")]
         executor: Executor,
@@ -117,7 +120,33 @@ pub(super) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Write one HTML page about the output: samples, new synonyms, top concepts and charts
+    /// Write a spreadsheet of the names most worth checking, and a random sample that gives the precision
+    Review {
+        #[command(flatten)]
+        common: Common,
+        /// The file to write: .xlsx, .csv or .tsv. With the last two, the sample goes to NAME.sample.csv or .tsv
+        #[arg(long, visible_alias = "output", short = 'o', value_name = "FILE")]
+        to: PathBuf,
+        /// How many names to ask about
+        #[arg(long, value_name = "N", default_value = "200", value_parser = clap::value_parser!(u32).range(..=100_000))]
+        names: u32,
+        /// How many mentions of each type to draw
+        #[arg(long, value_name = "N", default_value = "100", value_parser = clap::value_parser!(u16).range(..=10_000))]
+        sample: u16,
+    },
+    /// Compare two output folders: the concepts and names that gained and lost most
+    Diff {
+        /// The earlier output folder
+        #[arg(value_name = "OLD_OUTPUT")]
+        old: PathBuf,
+        /// The later one
+        #[arg(value_name = "NEW_OUTPUT")]
+        new: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write one HTML page about the output: what was found and dropped, its precision, and what to check
     Report {
         #[command(flatten)]
         common: Common,

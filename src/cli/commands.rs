@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use serde_json::json;
 
 use super::args::{Arguments, Command, Common, Executor, Scoring, Upkeep};
-use super::{link, preview, scores, slurm, state, tag};
+use super::{diff, link, preview, scores, slurm, state, tag};
 use crate::config::{Defaults, Pipeline, init};
 use crate::error::Error;
 use crate::error::{AtPath, Result};
@@ -16,6 +16,7 @@ use crate::nn::{DeviceSettings, trial};
 use crate::output::{Stage, verify};
 use crate::pipeline::{Context, RunRequest, TuneRequest};
 use crate::progress;
+use crate::review::{ReviewRequest, SheetFiles};
 use crate::store::destination;
 use crate::tagger::Tagger;
 
@@ -24,8 +25,9 @@ pub(super) fn execute(command: Command) -> Result<()> {
         Command::Init { folder, dictionary, corpus } => {
             let path = init::write(&folder, &dictionary, &corpus)?;
             print(&format!(
-                "Wrote {0}. Next:\n  syngen-pipeline run {0}\n  syngen-pipeline report {0}",
-                path.strip_prefix(".").unwrap_or(&path).display()
+                "Wrote {0}. Next:\n  syngen-pipeline run {0}\n  syngen-pipeline report {0}\n  syngen-pipeline review {0} --to {1}",
+                path.strip_prefix(".").unwrap_or(&path).display(),
+                folder.strip_prefix(".").unwrap_or(&folder).join("corrections/review.xlsx").display()
             ))
         }
         Command::Tag { common, text, explain, json } => tag::run(&Tagger::of(&prepare(&common)?)?, text, explain, json),
@@ -51,6 +53,14 @@ pub(super) fn execute(command: Command) -> Result<()> {
             let written = path.canonicalize().ok().filter(|_| !progress::is_quiet() && destination::is_file(&path));
             written.map_or(Ok(()), |path| print(&path.to_string_lossy()))
         }
+        Command::Review { common, to, names, sample } => {
+            let pipeline = prepare(&common)?;
+            review(
+                &pipeline,
+                &ReviewRequest { files: SheetFiles::new(&to)?, names: names as usize, sample: sample.into() },
+            )
+        }
+        Command::Diff { old, new, json } => print(&diff::run(&old, &new, json)?),
         Command::Export { common, format, to } => {
             let pipeline = prepare(&common)?;
             to.iter().try_for_each(|path| pipeline.check_destination("--to", path, &[]))?;
@@ -78,6 +88,7 @@ pub(super) fn execute(command: Command) -> Result<()> {
             shard,
             refresh,
             upgrade,
+            retrain,
             executor,
             upkeep: Upkeep { prune, prometheus },
         } => {
@@ -85,9 +96,9 @@ pub(super) fn execute(command: Command) -> Result<()> {
             let pipeline = prepare_with(&common, if upgrade { Defaults::Current } else { Defaults::OfFolder })?;
             check_prometheus(&pipeline, &request)?;
             match executor {
-                _ if dry_run => print(&Context::new(&pipeline).plan(until)?.lines().join("\n")),
-                Executor::Local => run(&Context::with_devices(&pipeline)?, &request),
-                Executor::Slurm => submit(&pipeline, &request, &common),
+                _ if dry_run => print(&Context::new(&pipeline).retraining(retrain)?.plan(until)?.lines().join("\n")),
+                Executor::Local => run(&Context::with_devices(&pipeline)?.retraining(retrain)?, &request),
+                Executor::Slurm => submit(&pipeline, &request, &common, retrain),
             }
         }
         Command::Compact { common, upkeep: Upkeep { prune, prometheus } } => {
@@ -128,6 +139,22 @@ pub(super) fn execute(command: Command) -> Result<()> {
     }
 }
 
+fn review(pipeline: &Pipeline, request: &ReviewRequest) -> Result<()> {
+    let [names, sample] = Context::new(pipeline).review(request)?;
+    let paths = &request.files.paths;
+    let listing = if paths.iter().all(|path| pipeline.is_corrected_by(path)) {
+        ""
+    } else {
+        "list what you filled in under `corrections` in the pipeline file, and "
+    };
+    progress::note(format_args!(
+        "Wrote {names} names and a sample of {sample} mentions to {}.\n\
+         Under `verdict` put ok, no or a concept's id, and under `correct` yes or no. Then {listing}`run` again.",
+        paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(" and ")
+    ));
+    Ok(())
+}
+
 fn read_gold(scoring: &Scoring) -> Result<(Gold, AltIds)> {
     Ok((Gold::read(&scoring.gold)?, scoring.alt_ids.as_deref().map(AltIds::read).transpose()?.unwrap_or_default()))
 }
@@ -149,11 +176,11 @@ fn prepare_with(common: &Common, defaults: Defaults) -> Result<Pipeline> {
     Pipeline::load(&common.pipeline, &common.overrides(), defaults)
 }
 
-fn submit(pipeline: &Pipeline, request: &RunRequest, common: &Common) -> Result<()> {
+fn submit(pipeline: &Pipeline, request: &RunRequest, common: &Common, retrains: bool) -> Result<()> {
     let sets = common.overrides().into_iter().flat_map(|set| ["--set".into(), set.into()]);
     let arguments: Vec<_> = sets.chain([Path::new(".").join(&common.pipeline).into()]).collect();
-    Context::new(pipeline).check_folder()?;
-    let jobs = slurm::submit(pipeline, request, &arguments)?;
+    Context::new(pipeline).retraining(retrains)?.check_folder()?;
+    let jobs = slurm::submit(pipeline, request, retrains, &arguments)?;
     let lines: Vec<_> = jobs.iter().map(|(name, id)| format!("{name}: job {id}")).collect();
     if progress::is_quiet() { Ok(()) } else { print(&lines.join("\n")) }
 }

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::{AtPath, Error, Result};
-use crate::export::cells::write_row;
 use crate::formats::Input;
+use crate::formats::cells::write_row;
 use crate::link::Link;
 use crate::store::destination;
 use crate::tagger::Tagger;

@@ -1,21 +1,16 @@
 //! What a run ends with: a few of its mentions, and a query to try.
 
-use arrow_array::RecordBatch;
-use arrow_array::cast::AsArray;
-use arrow_array::types::Float32Type;
-
 use super::table::layout;
-use crate::output::{Output, ShardTable, sql_files};
-use crate::store::table;
+use crate::output::{CurrentRows, Output, sql_files};
+use crate::tally::examples::{self, Example, Occurrence};
+use crate::tally::key_of;
 
 const COLUMNS: [&str; 6] = ["doc_id", "mention", "entity_type", "evidence", "concept_id", "score"];
+const EVIDENCE: [&str; 3] = ["abbreviation", "dictionary", "model"];
 const ROWS_PER_EVIDENCE: usize = 4;
 
 pub(super) fn mentions(output: &Output) -> String {
-    let first_batch = |shard: String| {
-        table::read(&output.shard(ShardTable::Mentions, &shard), &ShardTable::Mentions.schema(1)).ok()?.next()?.ok()
-    };
-    let examples = output.committed_shards().into_iter().find_map(first_batch).map(|batch| examples(&batch));
+    let examples = draw(output);
     let files = sql_files(output, "mentions/*.parquet").unwrap_or_default();
     let mentions = if files.starts_with('[') { format!("read_parquet({files})") } else { files };
     format!(
@@ -25,17 +20,16 @@ pub(super) fn mentions(output: &Output) -> String {
     )
 }
 
-/// The surest distinct mentions of each kind of evidence.
-fn examples(batch: &RecordBatch) -> Vec<Vec<String>> {
-    let text = |column: &str, row| batch[column].as_string::<i32>().value(row);
-    let score = |row| batch["score"].as_primitive::<Float32Type>().value(row);
-    let mut rows: Vec<_> = (0..batch.num_rows()).collect();
-    rows.sort_by(|&a, &b| text("evidence", a).cmp(text("evidence", b)).then(score(b).total_cmp(&score(a))));
-    let mut seen = foldhash::HashSet::default();
-    rows.retain(|&row| seen.insert(text("mention", row).to_lowercase()));
-    let groups = rows.chunk_by(|&a, &b| text("evidence", a) == text("evidence", b));
-    let cells = |&row: &usize| {
-        COLUMNS[..5].iter().map(|column| text(column, row).to_owned()).chain([format!("{:.2}", score(row))]).collect()
+/// Random mentions of each kind of evidence, from one random shard.
+fn draw(output: &Output) -> Option<Vec<Vec<String>>> {
+    let shards = output.manifests().into_iter().filter(|shard| shard.counts.mentions > 0);
+    let shard = shards.min_by_key(|shard| key_of(&shard.commit.0))?.shard();
+    let kind_of = |one: &Occurrence| [EVIDENCE.iter().position(|&kind| Some(kind) == one.evidence), None];
+    let current = CurrentRows::open(output).ok()?.only(&[shard]);
+    let cells = |Example { doc_id, mention, .. }| {
+        let one = mention?;
+        let (id, score) = (one.concept_id.unwrap_or_default(), format!("{:.2}", one.score));
+        Some(vec![doc_id, one.mention, one.entity_type, one.evidence, id, score])
     };
-    groups.flat_map(|group| group.iter().take(ROWS_PER_EVIDENCE)).map(cells).collect()
+    examples::draw(&current, &[ROWS_PER_EVIDENCE; 3], 0, kind_of).ok()?.into_iter().flatten().map(cells).collect()
 }

@@ -14,6 +14,7 @@ use crate::pipeline::RunRequest;
 pub(super) fn submit(
     pipeline: &Pipeline,
     request: &RunRequest,
+    retrains: bool,
     arguments: &[OsString],
 ) -> Result<Vec<(&'static str, String)>> {
     let settings = &pipeline.slurm;
@@ -24,10 +25,11 @@ pub(super) fn submit(
     let common = common.collect::<Result<Vec<_>>>()?;
     let flag = |is_set, flag| if is_set { flag } else { "" };
     let first = format!(
-        "--until {}{}{}",
+        "--until {}{}{}{}",
         request.until.min(Stage::Train),
         flag(request.refresh, " --refresh"),
-        flag(pipeline.is_upgrading(), " --upgrade")
+        flag(pipeline.is_upgrading(), " --upgrade"),
+        flag(retrains, " --retrain")
     );
     let part = format!("--shard \"$SLURM_ARRAY_TASK_ID/{}\"", settings.shards);
     // With everything annotated, a plain run only prunes, logs the changes, and retries the files that failed.

@@ -14,6 +14,9 @@ const SAMPLE: [(&str, &str); 4] = [
     ("sample/umls/MRCONSO.RRF", include_str!("../../pipelines/sample/umls/MRCONSO.RRF")),
     ("sample/umls/MRSTY.RRF", include_str!("../../pipelines/sample/umls/MRSTY.RRF")),
 ];
+/// Git and many archivers drop an empty folder, so it gets a file.
+const CORRECTIONS: (&str, &str) =
+    ("corrections/README.md", "`syngen-pipeline run` applies the verdicts of every table in this folder.\n");
 const PRESETS: [&str; 3] = ["disease", "chemical", "species"];
 
 /// Writes `pipeline.yaml` in `folder`, and returns its path. Each of `dictionaries` is a path, or `TYPE=PATH`.
@@ -65,6 +68,9 @@ pub(crate) fn write(folder: &Path, dictionaries: &[String], corpus: &[PathBuf]) 
     }
     let paths =
         corpus.iter().map(|path| Ok(format!("    - {}\n", relative(path, folder)?))).collect::<Result<String>>()?;
+    if !folder.join(CORRECTIONS.0).exists() {
+        atomic::write(&folder.join(CORRECTIONS.0), CORRECTIONS.1.as_bytes())?;
+    }
     let (before, rest) = include_str!("init.yaml").split_once("@paths\n").expect("the template has the mark");
     let (between, after) = rest.split_once("@entities\n").expect("the template has the mark");
     atomic::write(&path, [before, &paths, between, &entities, after].concat().as_bytes()).map(|()| path)

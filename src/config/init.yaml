@@ -13,6 +13,9 @@ corpus:
 entities:
 @entities
 
+# Each table of verdicts in this folder is applied: `review --to corrections/review.xlsx` writes one to fill in.
+corrections: corrections
+
 model:
   # `distilled` trains for up to half an hour, and then finds names that the dictionary lacks too.
   # `dictionary` needs no training, and is a good first look.

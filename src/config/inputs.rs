@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Pipeline;
+use crate::annotate::corrections::correction_files;
 use crate::corpus::CorpusSettings;
 use crate::dictionary;
 use crate::error::{Error, Result};
@@ -24,9 +25,17 @@ impl Pipeline {
         Err(Error::Usage(format!("{option} {} would overwrite {role}: name another file", path.display())))
     }
 
+    /// Whether `corrections` lists the file, or a folder that holds it.
+    pub fn is_corrected_by(&self, file: &Path) -> bool {
+        let is_same =
+            |listed: &PathBuf| listed.canonicalize().is_ok_and(|it| file.canonicalize().is_ok_and(|file| file == it));
+        correction_files(&self.corrections).iter().any(is_same)
+    }
+
     /// Those that can be found. What cannot is an error of the stage that needs it.
     fn inputs(&self) -> Vec<PathBuf> {
         let mut files = [&[self.file.clone()][..], &self.train.gold].concat();
+        files.extend(correction_files(&self.corrections));
         for entity in self.entities.values() {
             files.extend(entity.block_files.iter().chain(&entity.allow_files).cloned());
             for source in &entity.dictionary {
@@ -42,9 +51,8 @@ impl Pipeline {
         }
         let encoders = [&self.model.encoder].into_iter().chain(&self.train.negatives.filter.encoder);
         files.extend(encoders.flat_map(EncoderSource::local_files));
-        for model in
-            [&self.output().model()].into_iter().chain(&self.model.from).flat_map(|path| ModelFolder::open(path))
-        {
+        let borrowed = self.model.from.iter().chain(&self.model.networks_from);
+        for model in [&self.output().model()].into_iter().chain(borrowed).flat_map(|path| ModelFolder::open(path)) {
             files.extend(model.own_files().map(|name| model.path.join(name)));
         }
         files

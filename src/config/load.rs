@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::pipeline::Names;
 use super::{Pipeline, check, defaults, schema, tree};
 use crate::corpus::PathPattern;
 use crate::error::Error;
@@ -63,7 +64,8 @@ impl Pipeline {
         pipeline.place_downloads();
         let sources =
             pipeline.entities.values().flat_map(|entity| &entity.dictionary).map(|source| source.path.clone());
-        pipeline.corpus.own_files = sources.chain([path.to_owned(), pipeline.output.clone()]).collect();
+        let others = pipeline.corrections.iter().cloned().chain([path.to_owned(), pipeline.output.clone()]);
+        pipeline.corpus.own_files = sources.chain(others).collect();
         if pipeline.corpus.paths.is_empty() || pipeline.training_corpus().paths.is_empty() {
             let key = if pipeline.corpus.paths.is_empty() { "corpus" } else { "train.corpus" };
             return Err(wrong(&format_args!("`{key}.paths` is missing")));
@@ -77,6 +79,11 @@ impl Pipeline {
             }
             if let Some((name, _)) = pipeline.entities.iter().find(|(_, entity)| entity.dictionary.is_empty()) {
                 return Err(wrong(&format_args!("`entities.{name}` has no dictionary")));
+            }
+        } else if pipeline.model.names == Names::Own {
+            pipeline.model.networks_from = pipeline.model.from.take();
+            if pipeline.dictionaries().next().is_none() {
+                return Err(wrong(&"`model.names: own` needs a type with a dictionary under `entities`"));
             }
         }
         Ok(pipeline)

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::slurm::SlurmSettings;
-use crate::annotate::AnnotateSettings;
+use crate::annotate::{AnnotateSettings, Lists};
 use crate::corpus::CorpusSettings;
 use crate::dictionary::{DictionarySource, EntitySettings};
+use crate::error::Result;
 use crate::fetch::mirror::DownloadSettings;
 use crate::model::{Card, Method};
 use crate::nn::{DeviceSettings, EncoderSource};
@@ -36,6 +37,10 @@ pub(crate) struct Pipeline {
     pub entities: BTreeMap<String, EntitySettings>,
     #[serde(default)]
     pub model: ModelSettings,
+    /// Tables of verdicts, such as `review` writes, or folders of them. They change the mentions, and never the model.
+    #[serde(default)]
+    #[schemars(extend("items" = { "type": "string", "format": "path" }))]
+    pub corrections: Vec<PathBuf>,
     #[serde(default)]
     pub train: TrainSettings,
     #[serde(default)]
@@ -70,12 +75,26 @@ pub(crate) struct ModelSettings {
     /// The `model` folder of another output. It is used as it is, and nothing is trained.
     #[schemars(extend("format" = "path"))]
     pub from: Option<PathBuf>,
+    /// With `from`: whose names are matched and linked.
+    pub names: Names,
+    /// With `names: own`, the folder moves here from `from`, because the pipeline then has a model of its own.
+    #[serde(skip)]
+    pub networks_from: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Names {
+    /// Those that the model was trained on.
+    Model,
+    /// Those of this file's dictionaries. A type without a dictionary keeps the model's.
+    Own,
 }
 
 impl Default for ModelSettings {
     fn default() -> Self {
         let encoder = EncoderSource::named("sentence-transformers/all-MiniLM-L6-v2");
-        Self { method: Method::default(), encoder, from: None }
+        Self { method: Method::default(), encoder, from: None, names: Names::Model, networks_from: None }
     }
 }
 
@@ -87,6 +106,11 @@ impl Pipeline {
     /// Those that a run reads.
     pub fn dictionaries(&self) -> impl Iterator<Item = &DictionarySource> {
         self.entities.values().flat_map(|entity| &entity.dictionary).filter(|_| self.model.from.is_none())
+    }
+
+    /// Reads the block and allow lists, and the corrections.
+    pub fn lists(&self) -> Result<Lists> {
+        Lists::read(&self.entities, &self.corrections)
     }
 
     pub fn output(&self) -> Output {

@@ -17,7 +17,7 @@ mod skipper;
 mod table;
 mod text;
 
-pub(crate) use document::{Citation, Document, Record};
+pub(crate) use document::{Citation, Document, Record, Section};
 pub(crate) use files::{CorpusFile, CorpusSettings, PathPattern};
 pub(crate) use reader::Reader;
 pub(crate) use shard_input::ShardInput;

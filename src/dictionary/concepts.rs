@@ -1,5 +1,6 @@
 //! The dictionaries as columns: in memory, in a mapped file, and as `concepts.parquet`.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
@@ -187,6 +188,24 @@ impl Dictionary {
         (self.type_starts[entity_type]..self.type_starts[entity_type + 1]).map(|position| self.concept(position))
     }
 
+    pub fn find(&self, entity_type: usize, id: &str) -> Option<ConceptId> {
+        let (mut low, mut high) = (self.type_starts[entity_type], self.type_starts[entity_type + 1]);
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.concept(middle).id().cmp(id) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return Some(middle),
+                Ordering::Greater => high = middle,
+            }
+        }
+        None
+    }
+
+    /// The position of the type with this name.
+    pub fn entity_type(&self, name: &str) -> Option<usize> {
+        self.entity_types.iter().position(|known| known == name)
+    }
+
     pub fn name_count(&self) -> usize {
         self.names.len()
     }
@@ -204,6 +223,19 @@ impl Dictionary {
         }
         for (entity_type, id, name) in more {
             builder.add(&self.entity_types[*entity_type], id, name, false, source);
+        }
+        builder.finish()
+    }
+
+    /// Returns a copy that also has the types which only `other` has.
+    pub fn with_types_of(&self, other: &Self) -> Self {
+        let (mut builder, type_of) =
+            (Builder::default(), |concept: Concept| concept.dictionary.entity_types[concept.entity_type()].clone());
+        let added = other.concepts().filter(|&concept| self.entity_type(&type_of(concept)).is_none());
+        for (concept, row) in self.concepts().chain(added).flat_map(with_rows) {
+            let (dictionary, entity_type) = (concept.dictionary, type_of(concept));
+            builder.add(&entity_type, concept.id(), dictionary.names.text(row), false, dictionary.source(row));
+            builder.set_taxon(&entity_type, concept.id(), concept.taxon());
         }
         builder.finish()
     }

@@ -101,12 +101,14 @@ pub(super) fn read(
         Format::Obo => obo::read(source, emit),
         Format::Taxonomy => taxonomy::read(source, emit),
         Format::Table if source.list => read_list(source, emit),
-        Format::Table => match table::read(source, entity_type, emit)? {
+        Format::Table => match table::read(source, entity_type, false, emit)? {
             None => Ok(()),
             Some(first_row) if source.columns.is_none() && !table::has_id(&first_row) && is_list(source)? => {
                 read_list(source, emit)
             }
-            Some(first_row) => Err(table::no_header(source, &first_row)),
+            Some(_) => {
+                table::read(source, entity_type, true, emit)?.map_or(Ok(()), |row| Err(table::no_header(source, &row)))
+            }
         },
     }
 }

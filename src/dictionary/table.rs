@@ -6,6 +6,7 @@ use super::entry::{Emit, Entry, is_within};
 use super::{DictionarySource, bare_id};
 use crate::error::{Error, Result};
 use crate::formats::tabular::{Table, column, is_titled};
+use crate::progress;
 
 /// The column titles of one kind of table. For `id` and `name`, the first title that the header has is used.
 struct Layout {
@@ -87,9 +88,37 @@ fn positions(header: &[String], source: &DictionarySource) -> Option<Positions> 
     })
 }
 
+/// For a header that lacks the usual titles: a column such as `Drug name` or `MeSH ID` is taken if it is the only one of
+/// its kind. Without a column of ids, each row is a concept.
+fn guessed_positions(header: &[String], source: &DictionarySource) -> Option<Positions> {
+    let columns = source.columns.clone().unwrap_or_default();
+    let ending_in = |endings: &[&str]| -> Vec<usize> {
+        let last_word = |title: &str| title.rsplit([' ', '_', '-', '.']).next().unwrap_or_default().to_lowercase();
+        (0..header.len()).filter(|&at| endings.contains(&&*last_word(&header[at]))).collect()
+    };
+    let only = |found: &[usize]| if let [at] = *found { Some(at) } else { None };
+    let name = match &columns.name {
+        Some(title) => column(header, &[title])?,
+        None => column(header, PLAIN.name).or_else(|| only(&ending_in(&["name", "term"])))?,
+    };
+    let ids = ending_in(PLAIN.id);
+    let id = match &columns.id {
+        Some(title) => column(header, &[title])?,
+        None if ids.is_empty() => name,
+        None => column(header, PLAIN.id).or(only(&ids))?,
+    };
+    Some(Positions { id, name, layout: &PLAIN })
+}
+
 /// Passes each name in the table to `emit`, and returns `None`. If no header is found, it reads no names and returns
-/// the first row, so that the caller can try the file as a plain list.
-pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> Result<Option<Vec<String>>> {
+/// the first row, so that the caller can try the file as a plain list, and then with `guesses`.
+pub(super) fn read(
+    source: &DictionarySource,
+    entity_type: &str,
+    guesses: bool,
+    emit: Emit,
+) -> Result<Option<Vec<String>>> {
+    let positions = if guesses { guessed_positions } else { positions };
     let mut table = match Table::open(&source.path, source.sheet.as_deref(), |header| {
         positions(header, source).map_or(0, |_| header.iter().filter(|title| !title.is_empty()).count())
     })? {
@@ -98,6 +127,10 @@ pub(super) fn read(source: &DictionarySource, entity_type: &str, emit: Emit) -> 
     };
     let Positions { id, name, layout } = positions(&table.header, source).expect("the header was accepted");
     let (header, columns) = (table.header.clone(), source.columns.clone().unwrap_or_default());
+    if guesses {
+        let ids = if id == name { "no column has ids".into() } else { format!("the ids from `{}`", header[id]) };
+        progress::note(format_args!("{}: the names come from `{}`, and {ids}", source.path.display(), header[name]));
+    }
     let needed = |title: &str| {
         column(&header, &[title]).ok_or_else(|| table.error(format_args!("the header has no column `{title}`")))
     };

@@ -10,6 +10,7 @@ use super::{AltIds, Gold, Score, Scorer, Share, lenient};
 use crate::annotate::{Annotator, LinkedSpan};
 use crate::corpus::pubtator::Label;
 use crate::model::Model;
+use crate::progress;
 use crate::text::{ByteSpan, CharCounter};
 
 #[derive(Serialize)]
@@ -106,6 +107,23 @@ impl<'a> Evaluator<'a> {
             linking_of_gold_spans: None,
             misses: self.commonest(gold.difference(&spans), errors),
             false_hits: self.commonest(spans.difference(&gold), errors),
+        }
+    }
+
+    /// Warns if no id of the gold file is in the dictionary, because the linking scores then mean nothing.
+    pub fn check_ids(&self) {
+        let (gold, dictionary): (BTreeSet<_>, _) =
+            (self.labels.values().flatten().copied().collect(), &self.model.lexicon.dictionary);
+        let mut concepts = dictionary.concepts_of(self.entity_type);
+        if let (Some(theirs), Some(ours)) = (gold.first(), concepts.clone().next())
+            && !concepts.any(|concept| self.ids(concept.position).any(|id| gold.contains(id)))
+        {
+            progress::warn(format_args!(
+                "the gold file's ids for `{}`, such as {theirs}, and the dictionary's, such as {}, have nothing in common, \
+                 so the linking scores mean nothing. `--alt-ids` maps one kind to the other",
+                dictionary.entity_types[self.entity_type],
+                ours.id()
+            ));
         }
     }
 

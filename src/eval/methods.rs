@@ -32,6 +32,7 @@ pub(crate) fn compare_methods(
     }
     let evaluators: Vec<_> =
         types.iter().map(|&entity_type| Evaluator::new(gold, alt_ids, model, entity_type)).collect();
+    evaluators.iter().for_each(Evaluator::check_ids);
     let mut models = vec![model.clone(), model.names_only()];
     models.dedup_by_key(|model| model.trained.method());
     let mut results = Vec::new();

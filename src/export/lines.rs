@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::cells;
 use super::fields::on_one_line;
+use crate::formats::cells;
 use crate::output::{DocumentRow, Mention, Sequence};
 
 /// The byte order mark tells Excel that it is UTF-8.

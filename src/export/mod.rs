@@ -2,7 +2,6 @@
 
 mod bioc;
 mod brat;
-pub(crate) mod cells;
 mod fields;
 mod lines;
 

@@ -1,5 +1,6 @@
 //! Users' files as text, tables and XML, whatever their compression and encoding.
 
+pub(crate) mod cells;
 mod input;
 pub(crate) mod tabular;
 pub(crate) mod xml;

@@ -15,9 +15,33 @@ pub(crate) enum Doubt {
     PartOfSymbol,
     DefinedOtherwise,
     Blocked,
+    Corrected,
 }
 
 impl Doubt {
+    pub const ALL: [Self; 11] = [
+        Self::OrdinaryWord,
+        Self::ShortSymbol,
+        Self::LowerCase,
+        Self::ClassWord,
+        Self::TwoLetters,
+        Self::AfterNon,
+        Self::Amount,
+        Self::PartOfSymbol,
+        Self::DefinedOtherwise,
+        Self::Blocked,
+        Self::Corrected,
+    ];
+
+    pub fn of_text(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|doubt| doubt.text() == text)
+    }
+
+    /// Whether it is about the name itself, and not about the words beside one occurrence or a user's verdict.
+    pub fn is_about_the_name(self) -> bool {
+        self <= Self::TwoLetters
+    }
+
     /// Whether it holds only while the name's trust is below `name_threshold`.
     pub fn is_from_trust(self) -> bool {
         self <= Self::ClassWord
@@ -36,6 +60,7 @@ impl Doubt {
             Self::PartOfSymbol => "part of a longer symbol",
             Self::DefinedOtherwise => "its definition is no mention",
             Self::Blocked => "blocked",
+            Self::Corrected => "a correction says no",
         }
     }
 }

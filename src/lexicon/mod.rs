@@ -21,7 +21,7 @@ pub(crate) use class_words::ClassWords;
 pub(crate) use doubt::Doubt;
 pub(crate) use indexes::Lexicon;
 pub(crate) use matcher::{Match, Matcher};
-pub(crate) use name_list::NameList;
+pub(crate) use name_list::{NameKey, NameList};
 pub(crate) use ordinary::{is_distinctive, is_ordinary_word, is_short_symbol};
 pub(crate) use trigrams::{Neighbour, TrigramIndex};
 pub(crate) use trust::{NameTrust, Trust};

@@ -17,8 +17,9 @@ const CONTEXT_CONFIDENCE: f32 = 0.5;
 pub(crate) struct JointConcepts {
     /// The weight of the similarity to a name.
     pub lambda: f32,
-    /// The concept of each row of the network's table. Only these concepts have a context score.
-    pub rows: Vec<ConceptId>,
+    /// The concept of each row of the network's table. Only these concepts have a context score. A row whose concept has
+    /// since left the dictionary has none.
+    pub rows: Vec<Option<ConceptId>>,
     /// The ids in the gold labels that it learnt from, if it did.
     pub gold_ids: Option<Vec<String>>,
     #[serde(skip)]
@@ -33,11 +34,12 @@ impl JointConcepts {
     pub const SHARPNESS: f32 = 5.0;
 
     pub fn new(lambda: f32, rows: Vec<ConceptId>) -> Self {
-        Self { lambda, rows, gold_ids: None, positions: OnceLock::new() }
+        Self { lambda, rows: rows.into_iter().map(Some).collect(), gold_ids: None, positions: OnceLock::new() }
     }
 
     pub fn row_of(&self, concept: ConceptId) -> Option<usize> {
-        self.positions.get_or_init(|| self.rows.iter().copied().zip(0..).collect()).get(&concept).copied()
+        let positions = || self.rows.iter().zip(0..).filter_map(|(&concept, row)| Some((concept?, row))).collect();
+        self.positions.get_or_init(positions).get(&concept).copied()
     }
 
     /// The best of the nearest concepts by name and of those with a row. `row_scores` are the network's for the span.
@@ -50,7 +52,7 @@ impl JointConcepts {
             let context = self.row_of(near.concept).map_or(0.0, |row| row_scores[row]);
             (context + Self::SHARPNESS * self.lambda * near.similarity, Link::from(near))
         });
-        let rows = self.rows.iter().zip(row_scores);
+        let rows = self.rows.iter().zip(row_scores).filter_map(|(concept, score)| Some((concept.as_ref()?, score)));
         let of_type = rows.filter(|&(&concept, _)| lexicon.dictionary.concept(concept).entity_type() == entity_type);
         let by_context = of_type.map(|(&concept, &context)| {
             (context, Link { concept, kind: LinkKind::Context, confidence: CONTEXT_CONFIDENCE })

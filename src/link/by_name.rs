@@ -60,7 +60,7 @@ impl Linker for NameLinker {
         }
         let text = document.glossary.expand(document.tokens, mention.span);
         let is_acceptable = |link: &Link| match link.kind {
-            LinkKind::Exact | LinkKind::Broader(_) => true,
+            LinkKind::Exact | LinkKind::Broader(_) | LinkKind::Corrected => true,
             LinkKind::Context => !mention.is_guess,
             LinkKind::Similar(similarity) => {
                 let concept = self.lexicon.dictionary.concept(link.concept);

@@ -56,6 +56,11 @@ impl ConceptVectors {
         Self { encoder, indexes, starts: starts.into(), names: names.into(), counts: counts.into() }
     }
 
+    /// What has been learnt about words, applied to other names.
+    pub fn for_names(self, dictionary: &Dictionary, counts: Vec<u32>) -> Self {
+        Self::new(self.encoder, dictionary, counts)
+    }
+
     pub fn save(&self, path: &Path) -> Result<()> {
         let mut writer = ArrayWriter::default();
         self.encoder.put(&mut writer);

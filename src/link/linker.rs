@@ -32,6 +32,8 @@ pub(crate) enum LinkKind {
     Broader(f32),
     /// The joint model chose the concept by the sentence alone.
     Context,
+    /// One of the user's corrections gave it.
+    Corrected,
 }
 
 impl Link {
@@ -51,13 +53,14 @@ impl Link {
             LinkKind::Exact => "exact",
             LinkKind::Similar(_) | LinkKind::Context => "similar",
             LinkKind::Broader(_) => "broader",
+            LinkKind::Corrected => "corrected",
         }
     }
 
     /// The number in the `link_score` column.
     pub fn score(self) -> f32 {
         match self.kind {
-            LinkKind::Exact => 1.0,
+            LinkKind::Exact | LinkKind::Corrected => 1.0,
             LinkKind::Similar(score) | LinkKind::Broader(score) => score,
             LinkKind::Context => 0.0,
         }

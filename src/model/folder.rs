@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::checksums::{self, CONCEPTS, Checksums, INDEX, TRAINING};
 use super::index::{self, IndexState};
 use super::{Card, Method, Trained, trust_file};
+use crate::dictionary::Dictionary;
 use crate::error::Error;
 use crate::error::{AtPath, Result};
 use crate::lexicon::{Lexicon, Trust};
@@ -18,7 +19,7 @@ use crate::progress;
 use crate::store::arrays::Loading;
 use crate::store::{ChangeWatch, Fingerprint, atomic};
 
-const LINKER: &str = "linker.safetensors";
+pub(super) const LINKER: &str = "linker.safetensors";
 
 /// A model in memory. Cloning shares it.
 #[derive(Clone)]
@@ -47,12 +48,14 @@ impl Model {
 
     /// Replaces `folder`. `training` goes beside the weights, for people to read.
     pub fn save(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<ModelFolder> {
-        ModelFolder::write(folder, card, |folder| {
-            self.lexicon.dictionary.save(&folder.join(CONCEPTS), &card.recipe(), card.format_version)?;
-            self.lexicon.save(&folder.join(INDEX))?;
-            self.vectors.iter().try_for_each(|vectors| vectors.save(&folder.join(LINKER)))?;
-            self.save_learnt(folder, training)
-        })
+        ModelFolder::write(folder, card, |folder| self.save_files(folder, card, training))
+    }
+
+    pub(super) fn save_files(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<()> {
+        self.lexicon.dictionary.save(&folder.join(CONCEPTS), &card.recipe(), card.format_version)?;
+        self.lexicon.save(&folder.join(INDEX))?;
+        self.vectors.iter().try_for_each(|vectors| vectors.save(&folder.join(LINKER)))?;
+        self.save_learnt(folder, training)
     }
 
     /// The same without the names, which a teacher shares with its student.
@@ -84,7 +87,7 @@ impl ModelFolder {
         Ok(Self { path: path.to_owned(), card: Card::load(path)? })
     }
 
-    fn write(path: &Path, card: &Card, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Self> {
+    pub(super) fn write(path: &Path, card: &Card, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Self> {
         let (mut card, mut checksums) = (card.clone(), Checksums::default());
         atomic::replace_folder(path, |folder| {
             fill(folder)?;
@@ -108,6 +111,11 @@ impl ModelFolder {
         self.card.files.contains_key(LINKER)
     }
 
+    /// The trained linker, if there is one. `names` are the model's own, and must have been verified with it.
+    pub fn linker(&self, names: &Dictionary, loading: Loading) -> Result<Option<ConceptVectors>> {
+        self.has_linker().then(|| ConceptVectors::open(&self.path.join(LINKER), names, loading)).transpose()
+    }
+
     pub fn training_summary(&self) -> PathBuf {
         self.path.join(TRAINING)
     }
@@ -128,10 +136,8 @@ impl ModelFolder {
             if state == IndexState::Unrecorded {
                 self.first_checksums(checksums.clone(), &lexicon)?.save_in_cache(&self.path);
             }
-            let has_linker = method != Method::Dictionary && self.has_linker();
-            let vectors =
-                has_linker.then(|| ConceptVectors::open(&self.path.join(LINKER), &lexicon.dictionary, loading));
-            Ok(Model { vectors: vectors.transpose()?.map(Arc::new), ..self.assemble(&Arc::new(lexicon), trained)? })
+            let vectors = if method == Method::Dictionary { None } else { self.linker(&lexicon.dictionary, loading)? };
+            Ok(Model { vectors: vectors.map(Arc::new), ..self.assemble(&Arc::new(lexicon), trained)? })
         })
     }
 

@@ -10,7 +10,7 @@ use crate::link::JointConcepts;
 use crate::nn::{Devices, Encoder, JointNetwork, SpanClassifier, Student};
 use crate::store::atomic;
 
-const JOINT_CONCEPTS: &str = "joint.json";
+pub(super) const JOINT_CONCEPTS: &str = "joint.json";
 
 pub(crate) struct JointModel {
     pub network: JointNetwork,
@@ -21,7 +21,7 @@ impl JointModel {
     fn load(folder: &Path, dictionary: &Dictionary, devices: &Devices) -> Result<Self> {
         let path = folder.join(JOINT_CONCEPTS);
         let concepts: JointConcepts = atomic::read_json(&path)?;
-        if concepts.rows.iter().any(|&concept| concept as usize >= dictionary.concepts().len()) {
+        if concepts.rows.iter().flatten().any(|&concept| concept as usize >= dictionary.concepts().len()) {
             return Err(Error::file(&path, "it does not belong to this model's concepts"));
         }
         let network = JointNetwork::load(folder, dictionary.entity_types.len(), concepts.rows.len(), devices)?;

@@ -13,6 +13,7 @@ use crate::store::atomic;
 const TRUST: &str = "trust.json";
 /// What format 1 has instead: the mean probability that the joint model gave each common name.
 const NAME_WEIGHTS: &str = "name_weights.json";
+pub(super) const FILES: [&str; 2] = [TRUST, NAME_WEIGHTS];
 /// Those weights are too rough to doubt a longer symbol, such as `SARS`.
 const LONGEST_WEIGHED_SYMBOL: usize = 3;
 

@@ -12,7 +12,7 @@ use super::schema;
 use crate::error::{Error, Result};
 use crate::store::table;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) struct KeyRef<'a> {
     pub id: &'a str,
     pub version: i32,

@@ -70,7 +70,7 @@ impl Output {
             }
         }
         let is_ours = |shard: &str| part.is_none_or(|part| part.holds(shard));
-        for folder in ShardTable::ALL.map(ShardTable::name).into_iter().chain(["manifest"]) {
+        for folder in ShardTable::ALL.map(ShardTable::name).into_iter().chain(["manifest", "work/doubted"]) {
             atomic::remove_leftovers(&self.root.join(folder), is_ours)?;
         }
         shard::recover(self, is_ours)?;

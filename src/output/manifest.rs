@@ -1,6 +1,6 @@
 //! A shard's manifest entry: what it was made from, and what it holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +88,9 @@ pub(crate) struct Manifest {
     /// Of each table's file. Format 1 had none, and gets them from the first run that sees the shard.
     #[serde(default)]
     pub checksums: BTreeMap<String, Fingerprint>,
+    /// The ids of the corrections that matched in it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub corrections: BTreeSet<Fingerprint>,
 }
 
 fn rules_of_format_1() -> u32 {
@@ -101,6 +104,11 @@ impl Manifest {
 
     pub fn shard(&self) -> String {
         shard_name(&self.source)
+    }
+
+    /// Stands for the shard's rows. Unlike the commit, it changes with a compaction.
+    pub fn state(&self) -> Fingerprint {
+        Fingerprint::of(&(&self.commit, self.holds))
     }
 
     /// Whether the table's file opens, belongs to this commit, and has the rows that were counted.
@@ -138,5 +146,12 @@ impl Manifest {
             )),
             _ => Ok(()),
         }
+    }
+}
+
+impl Output {
+    /// The entries that can be read, in order of their shards' names.
+    pub fn manifests(&self) -> Vec<Manifest> {
+        self.committed_shards().iter().filter_map(|shard| Manifest::load(self, shard)).collect()
     }
 }

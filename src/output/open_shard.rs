@@ -1,6 +1,6 @@
 //! Gathers one input's batches into its shard, and leaves out the records that are superseded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,32 +10,37 @@ use foldhash::HashMap;
 use super::columns::{AnnotatedDocuments, DOCUMENTS, MENTIONS};
 use super::keys::{self, KeySet, RecordKey};
 use super::shard::ShardWriter;
-use super::{Counts, Digest, Manifest, Output, ShardTable};
-use crate::annotate::LinkedSpan;
+use super::{Counts, Digest, Manifest, Output, ShardTable, dropped};
+use crate::annotate::Annotator;
 use crate::corpus::Document;
-use crate::dictionary::Dictionary;
 use crate::error::Result;
 use crate::progress;
+use crate::store::Fingerprint;
+use crate::store::table::TableWriter;
 
 /// The columns for a batch of documents.
 pub(crate) struct AnnotatedBatch {
     documents: Vec<ArrayRef>,
-    mentions: Vec<ArrayRef>,
-    /// How many mentions each document has.
-    counts: Vec<usize>,
+    pub(super) mentions: Vec<ArrayRef>,
+    pub(super) dropped: Vec<ArrayRef>,
+    /// How many mentions and dropped names each document has.
+    pub(super) counts: Vec<[usize; 2]>,
+    /// The ids of the corrections that matched.
+    pub(super) corrections: Vec<Fingerprint>,
 }
 
 impl AnnotatedBatch {
-    pub fn new(
-        format: u32,
-        documents: &[Document],
-        mentions: &[Vec<LinkedSpan>],
-        dictionary: &Dictionary,
-        source: &str,
-    ) -> Self {
-        let batch = AnnotatedDocuments::new(documents, mentions, dictionary, source);
-        let counts = mentions.iter().map(Vec::len).collect();
-        Self { documents: DOCUMENTS.values(format, &batch), mentions: MENTIONS.values(format, &batch), counts }
+    /// Annotates the documents. `source` is the shard's.
+    pub fn new(annotator: &Annotator, documents: &[Document], source: &str, format: u32) -> Self {
+        let (found, dictionary) = (annotator.annotate_in_full(documents), &annotator.model.lexicon.dictionary);
+        let counts = found.iter().map(|found| [found.mentions.len(), found.dropped.len()]).collect();
+        let rows: BTreeSet<_> = found.iter().flat_map(|found| &found.corrections).collect();
+        let corrections = rows.into_iter().map(|&row| annotator.rules.ids[row].clone()).collect();
+        let dropped = dropped::columns(documents, &found, dictionary, source);
+        let mentions: Vec<_> = found.into_iter().map(|found| found.mentions).collect();
+        let batch = AnnotatedDocuments::new(documents, &mentions, dictionary, source);
+        let [documents, mentions] = [&DOCUMENTS, &MENTIONS].map(|columns| columns.values(format, &batch));
+        Self { documents, mentions, dropped, counts, corrections }
     }
 }
 
@@ -73,36 +78,43 @@ impl Contents {
 }
 
 pub(crate) struct OpenShard<'a> {
+    output: &'a Output,
     writer: ShardWriter<'a>,
-    mention_counts: Vec<usize>,
+    dropped: TableWriter,
+    row_counts: Vec<[usize; 2]>,
     started: Instant,
 }
 
 impl<'a> OpenShard<'a> {
     pub fn create(output: &'a Output, manifest: Manifest) -> Result<Self> {
+        let dropped = dropped::create(output, &manifest)?;
         let writer = ShardWriter::create(output, manifest, &ShardTable::ALL)?;
-        Ok(Self { writer, mention_counts: Vec::new(), started: Instant::now() })
+        Ok(Self { output, writer, dropped, row_counts: Vec::new(), started: Instant::now() })
     }
 
     pub fn add(&mut self, rows: AnnotatedBatch) -> Result<()> {
-        self.mention_counts.extend(rows.counts);
+        self.row_counts.extend(rows.counts);
+        self.writer.manifest.corrections.extend(rows.corrections);
+        self.dropped.write(rows.dropped)?;
         self.writer.write(ShardTable::Documents, rows.documents)?;
         self.writer.write(ShardTable::Mentions, rows.mentions)
     }
 
     pub fn commit(self, contents: Contents) -> Result<Manifest> {
-        let (Self { mut writer, mention_counts, started }, kept) = (self, contents.kept());
+        let (Self { output, mut writer, mut dropped, row_counts, started }, kept) = (self, contents.kept());
         let annotated = contents.records.iter().zip(&kept).filter(|(key, _)| contents.is_wanted(key));
-        let written: Vec<_> = annotated.map(|(_, &is_kept)| is_kept).zip(mention_counts).collect();
+        let written: Vec<_> = annotated.map(|(_, &is_kept)| is_kept).zip(row_counts).collect();
         if written.iter().any(|(is_kept, _)| !is_kept) {
+            let rows = |table: usize| {
+                written.iter().flat_map(move |&(is_kept, counts)| std::iter::repeat_n(is_kept, counts[table]))
+            };
             writer.retain(ShardTable::Documents, written.iter().map(|&(is_kept, _)| is_kept))?;
-            writer.retain(
-                ShardTable::Mentions,
-                written.iter().flat_map(|&(is_kept, count)| std::iter::repeat_n(is_kept, count)),
-            )?;
+            writer.retain(ShardTable::Mentions, rows(0))?;
+            dropped = dropped::retain(dropped, output, &writer.manifest, rows(1))?;
         }
+        dropped.commit()?;
         let Contents { records, deletions, skipped, .. } = contents;
-        let mentions = written.iter().filter(|(is_kept, _)| *is_kept).map(|&(_, count)| count as u64);
+        let mentions = written.iter().filter(|(is_kept, _)| *is_kept).map(|&(_, [count, _])| count as u64);
         let documents = mentions.clone().count() as u64;
         let counts = Counts {
             records: records.len() as u64 + skipped.values().sum::<u64>(),

@@ -9,11 +9,12 @@ use super::columns::{AnnotatedDocuments, MENTIONS};
 use super::keys::{self, KeyRef};
 use super::{Output, ShardTable};
 use crate::annotate::LinkedSpan;
-use crate::corpus::Document;
+use crate::corpus::{Citation, Document, Section};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};
 use crate::store::table;
 use crate::store::table::text;
+use crate::text::{CharCounter, CharSpan};
 use crate::{stop, versions};
 
 pub(crate) struct DocumentRow<'a> {
@@ -47,7 +48,7 @@ pub struct Mention {
     /// Every concept that it names, so two for `hepatitis B and C`. `concept_id` is among them.
     pub concept_ids: Vec<String>,
     /// `exact` for a name of the concept, `similar` for the same concept under another name, or `broader` if the
-    /// dictionary has only something more general.
+    /// dictionary has only something more general. It is `corrected` if a correction gave the concept.
     pub link_kind: Option<String>,
     /// The estimated chance that the concept is right.
     pub link_confidence: Option<f32>,
@@ -64,12 +65,41 @@ impl<'a> DocumentRow<'a> {
         years.is_valid(self.row).then(|| years.value(self.row))
     }
 
+    /// The document without its citation. It panics unless [`visit`] was called `with_text`.
+    pub fn document(&self) -> Document {
+        let (KeyRef { id, version, source }, mut counter) = (self.key, CharCounter::new(self.text()));
+        let section = |(label, start, end): (String, usize, usize)| Section {
+            label,
+            span: counter.locate(CharSpan { start: start as u32, end: end as u32 }),
+        };
+        let sections = self.sections().into_iter().map(section).collect();
+        Document {
+            id: id.into(),
+            version,
+            source: Some(source.into()),
+            text: self.text().into(),
+            sections,
+            citation: None,
+        }
+    }
+
     /// Returns each section's label, start and end. It panics unless [`visit`] was called `with_text`.
     pub fn sections(&self) -> Vec<(String, usize, usize)> {
         let list = self.batch["sections"].as_list::<i32>().value(self.row);
         let (items, labels) = (list.as_struct(), list.as_struct().column(0).as_string::<i32>());
         let offset = |column: usize, at| items.column(column).as_primitive::<Int32Type>().value(at) as usize;
         (0..items.len()).map(|at| (labels.value(at).to_owned(), offset(1, at), offset(2, at))).collect()
+    }
+}
+
+/// A row of `documents/`, with all that annotation reads of it.
+pub(super) fn document(batch: &RecordBatch, row: usize) -> Document {
+    let headings = batch["mesh_ids"].as_list::<i32>();
+    let ids = |list: arrow_array::ArrayRef| list.as_string::<i32>().iter().flatten().map(str::to_owned).collect();
+    let mesh_ids = headings.is_valid(row).then(|| ids(headings.value(row)));
+    Document {
+        citation: Some(Citation { mesh_ids, ..Citation::default() }),
+        ..DocumentRow { key: keys::at(batch, row), batch, row }.document()
     }
 }
 

@@ -37,12 +37,16 @@ pub(crate) struct RunReport {
     pub files: FileCounts,
     /// Of the files that this run annotated, as they were written.
     pub counts: Counts,
+    /// The documents of the patched files that were annotated again.
+    pub patched_documents: u64,
     /// Superseded documents that this run dropped from shards, and those still there.
     pub compacted: u64,
     pub awaiting_compaction: u64,
     pub changes: Changes,
     pub gaps: Vec<String>,
     pub failures: Vec<Failure>,
+    /// The file and row of each correction that matched nothing.
+    pub unmatched_corrections: Vec<String>,
     pub training: Option<Summary>,
     #[serde(skip)]
     pub start: jiff::Timestamp,
@@ -59,6 +63,8 @@ pub(crate) struct Failure {
 pub(crate) struct FileCounts {
     pub downloaded: usize,
     pub annotated: usize,
+    /// Those of the annotated files in which only some documents needed it.
+    pub patched: usize,
     pub up_to_date: usize,
     pub replaced: usize,
     pub compacted: usize,

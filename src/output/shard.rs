@@ -60,14 +60,10 @@ impl<'a> ShardWriter<'a> {
     ) -> Result<u64> {
         let (schema, mut count) = (table.schema(self.manifest.format_version), 0);
         for batch in table::read(from, &table.schema(1))? {
-            let (batch, mut start) = (batch?, 0);
-            let kept: Vec<_> = (0..batch.num_rows()).map(|row| keeps(&batch, row)).collect();
-            for run in kept.chunk_by(|a, b| a == b) {
-                if run[0] {
-                    self.write(table, widened(&batch.slice(start, run.len()), &schema))?;
-                    count += run.len() as u64;
-                }
-                start += run.len();
+            let batch = batch?;
+            for run in table::runs(&batch, |row| keeps(&batch, row)) {
+                self.write(table, widened(&run, &schema))?;
+                count += run.num_rows() as u64;
             }
         }
         Ok(count)
@@ -136,7 +132,10 @@ impl Output {
     pub fn remove_shard(&self, shard: &str) -> Result<()> {
         let mut files = files(self, shard);
         files[..ShardTable::ALL.len()].reverse();
-        [self.doubts_of_shard(shard)].iter().chain(&files).try_for_each(|file| atomic::remove(file))
+        [self.doubts_of_shard(shard), self.dropped(shard)]
+            .iter()
+            .chain(&files)
+            .try_for_each(|file| atomic::remove(file))
     }
 }
 

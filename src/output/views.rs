@@ -1,8 +1,9 @@
 //! `superseded.parquet` lists the rows that wait for compaction, and `views.sql` hides them.
 
+use super::dropped::{self, DroppedRow};
 use super::keys::{KeySet, RecordKey, key_columns};
 use super::schema;
-use super::{Audit, DocumentRow, Mention, Output, rows};
+use super::{Audit, DocumentRow, Manifest, Mention, Output, rows};
 use crate::error::{AtPath, Error, Result};
 use crate::store::table::TableWriter;
 use crate::store::{Fingerprint, atomic};
@@ -21,7 +22,7 @@ pub(super) fn write_superseded(output: &Output, audits: &[Audit], shards: &Finge
 
 /// Finished output as `views.sql` shows it.
 pub(crate) struct CurrentRows<'a> {
-    output: &'a Output,
+    pub output: &'a Output,
     /// Never empty.
     pub shards: Vec<String>,
     pub superseded: KeySet,
@@ -36,6 +37,17 @@ impl<'a> CurrentRows<'a> {
         let superseded =
             if output.superseded().exists() { KeySet::read(&output.superseded())? } else { KeySet::default() };
         Ok(Self { output, shards, superseded })
+    }
+
+    /// The same for some of the shards.
+    pub fn only(self, shards: &[String]) -> Self {
+        Self { shards: shards.into(), ..self }
+    }
+
+    /// Visits the shard's occurrences of names that were kept from being mentions.
+    pub fn visit_dropped(&self, shard: &str, mut visit: impl FnMut(DroppedRow) -> Result<()>) -> Result<()> {
+        let Some(shard) = Manifest::load(self.output, shard) else { return Ok(()) };
+        dropped::visit(self.output, &shard, |row| if self.superseded.contains(row.key) { Ok(()) } else { visit(row) })
     }
 
     /// See [`rows::visit`].

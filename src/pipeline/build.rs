@@ -2,9 +2,9 @@
 
 use super::plan::Plan;
 use super::recipe::{Recipe, dictionary_fingerprint};
-use super::{Context, training};
-use crate::error::Error;
-use crate::error::Result;
+use super::{Context, renaming, training};
+use crate::dictionary::Dictionary;
+use crate::error::{Error, Result};
 use crate::model::{Method, ModelFolder};
 use crate::nn::Encoder;
 use crate::output::{Output, RunReport, Stage, write_views};
@@ -45,6 +45,7 @@ pub(super) fn model(context: &Context, plan: &Plan, until: Stage, report: &mut R
         if finished.path != output.model() {
             output.install_model(&finished)?;
         }
+        context.has_trained();
         output.return_users_files()?;
         output.add_model_user(file)?;
     }
@@ -53,23 +54,52 @@ pub(super) fn model(context: &Context, plan: &Plan, until: Stage, report: &mut R
 
 /// The finished model, which is not installed yet. `None` if `until` comes before it.
 fn train(context: &Context, recipe: &Recipe, until: Stage, report: &mut RunReport) -> Result<Option<ModelFolder>> {
+    if until >= Stage::Train {
+        check_corrections(context)?;
+        let may_reuse =
+            context.pipeline.model.networks_from.is_some() || context.models_to_edit(recipe).next().is_some();
+        if may_reuse && let Some(model) = report.timed(Stage::Train, |_| renaming::reuse_networks(context, recipe))? {
+            return Ok(Some(model));
+        }
+    }
     let is_learning = recipe.card.method != Method::Dictionary;
     let _announcement = is_learning.then(|| context.output.announce_training()).transpose()?;
     if recipe.needs_sample {
         report.timed(Stage::Negatives, |_| draw_sample(context, recipe))?;
     }
     // Only now is the training text known. A corpus that has merely moved gives the same, and the model still holds.
-    let Plan { recipe: drawn, model, stale, .. } = context.plan(Stage::Train)?;
+    let Plan { recipe: drawn, model, .. } = context.plan(Stage::Train)?;
     let Some(drawn) = drawn.filter(|_| model.is_none()) else { return Ok(model) };
     if drawn.dictionary != recipe.dictionary {
         return Err(dictionary_changed());
     }
-    if let Some((fingerprint, _)) = drawn.syngen.as_ref().filter(|_| stale.contains_key(&Stage::Negatives)) {
+    if let Some((fingerprint, _)) = drawn.syngen.as_ref().filter(|_| drawn.lacks_negatives(&context.output)) {
         report.timed(Stage::Negatives, |_| draw_negatives(context, fingerprint))?;
     }
     (until >= Stage::Train)
         .then(|| report.timed(Stage::Train, |report| training::train(context, &drawn, report)))
         .transpose()
+}
+
+/// A wrong row should not show only after half an hour of training. Gold labels bring ids of their own.
+fn check_corrections(context: &Context) -> Result<()> {
+    let lists = context.pipeline.lists()?;
+    if lists.corrections.is_empty() || !context.pipeline.train.gold.is_empty() {
+        return Ok(());
+    }
+    lists.rules(context.lexicon()?).map(drop)
+}
+
+/// The pipeline's dictionaries, and a borrowed model's for the types that have none.
+fn with_borrowed_types(own: Dictionary, borrowed: &ModelFolder) -> Result<Dictionary> {
+    let others = borrowed.verify_essentials().and_then(|()| Dictionary::load(&borrowed.concepts()))?;
+    match own.entity_types.iter().find(|name| others.entity_type(name).is_none()) {
+        Some(name) => Err(Error::Usage(format!(
+            "`entities.{name}` is not one of the types of the model in `model.from`: {}",
+            others.entity_types.join(", ")
+        ))),
+        None => Ok(own.with_types_of(&others)),
+    }
 }
 
 fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
@@ -80,7 +110,10 @@ fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
     };
     let files = pipeline.dictionaries().map(dictionary::files).collect::<Result<Vec<_>>>()?;
     let watch = ChangeWatch::start(files.concat());
-    let dictionary = dictionary::read(&pipeline.entities)?;
+    let mut dictionary = dictionary::read(&pipeline.entities)?;
+    if let Some(borrowed) = context.borrowed_networks()? {
+        dictionary = with_borrowed_types(dictionary, &borrowed)?;
+    }
     // Names that a slow copy had not delivered yet would be missing for good.
     watch.finish()?;
     if dictionary_fingerprint(context)? != recipe.dictionary {

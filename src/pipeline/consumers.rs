@@ -1,6 +1,6 @@
-//! What `tag`, `report`, `export` and the library need from a pipeline. None of them replaces a model or a shard.
+//! What `tag`, `review`, `report`, `export` and the library need from a pipeline. None of them replaces a model or a shard.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Context;
 use crate::annotate::{Annotator, Lists};
@@ -12,9 +12,11 @@ use crate::model::{Method, Model, ModelFolder};
 use crate::nn::Devices;
 use crate::output::{CurrentRows, Stage};
 use crate::progress;
-use crate::report::{self, Tally};
+use crate::report::{self, Sources};
+use crate::review::{self, ReviewRequest, precision};
 use crate::store::arrays::Loading;
 use crate::store::destination;
+use crate::tally::Tally;
 
 impl Context<'_> {
     /// The model that made the shards, whether or not it is stale.
@@ -28,7 +30,11 @@ impl Context<'_> {
         let Context { pipeline, .. } = self;
         self.warn_of_unused_dictionaries();
         let folder = match (self.plan(Stage::Train), self.present_model()) {
-            (Ok(plan), _) if plan.model.is_some() || pipeline.model.method == Method::Dictionary => {
+            (Ok(plan), _)
+                if plan.model.is_some()
+                    || pipeline.model.method == Method::Dictionary
+                    || pipeline.model.networks_from.is_some() =>
+            {
                 self.wanted_model(plan)?
             }
             (Ok(plan), Ok(present)) => {
@@ -52,12 +58,30 @@ impl Context<'_> {
         // Starting a GPU takes longer than the CPU needs for a text.
         let uses_cpu = pipeline.device.is_auto() || method == Method::Dictionary;
         let devices = if uses_cpu { Devices::default() } else { self.devices()?.clone() };
-        self.annotator(&folder.load(method, &devices, Loading::MapIfLarge)?, &Lists::read(&pipeline.entities)?)
+        self.annotator(&folder.load(method, &devices, Loading::MapIfLarge)?, &pipeline.lists()?)
     }
 
     pub fn report_page(&self, accuracy: &[Evaluation]) -> Result<String> {
         let (current, model) = (CurrentRows::open(&self.output)?, self.present_model()?);
-        report::page(&current, &model, self.pipeline.method_for(&model.card), &names_of(&model)?.lexicon, accuracy)
+        let (lists, least_similarity) = (&self.pipeline.lists()?, self.pipeline.annotate.least_spelling_similarity());
+        let (annotator, method) = (&self.annotator(&names_of(&model)?, lists)?, self.pipeline.method_for(&model.card));
+        report::page(&current, &Sources { model: &model, method, annotator, lists, least_similarity, accuracy })
+    }
+
+    /// Writes the sheets, and returns the number of rows of each.
+    pub fn review(&self, request: &ReviewRequest) -> Result<[usize; 2]> {
+        let (current, folder, pipeline) = (CurrentRows::open(&self.output)?, self.present_model()?, self.pipeline);
+        // The pipeline file may already list the sheet that is about to be written.
+        let is_awaited = |path: &PathBuf| {
+            !path.exists() && request.files.paths.iter().any(|new| new.file_name() == path.file_name())
+        };
+        let corrections: Vec<_> = pipeline.corrections.iter().filter(|path| !is_awaited(path)).cloned().collect();
+        let lists = Lists::read(&pipeline.entities, &corrections)?;
+        for estimate in precision::estimate(&lists.answers, &self.output.manifests()) {
+            progress::note(format_args!("precision: {estimate}"));
+        }
+        let model = folder.load(pipeline.method_for(&folder.card), &Devices::default(), Loading::MapIfLarge)?;
+        review::write(&current, &self.annotator(&model, &lists)?, request)
     }
 
     pub fn export(&self, format: Format, to: Option<&Path>) -> Result<()> {
@@ -65,7 +89,7 @@ impl Context<'_> {
         if format != Format::Synonyms {
             return export::documents(&current, format, to);
         }
-        let (tally, lexicon) = (Tally::of(&current)?, names_of(&self.present_model()?)?.lexicon);
+        let (tally, lexicon) = (Tally::of_mentions(&current)?, names_of(&self.present_model()?)?.lexicon);
         destination::write(to, |out| {
             Ok(report::synonyms::write(out, &tally, &lexicon, self.pipeline.annotate.least_spelling_similarity()))
         })

@@ -1,11 +1,12 @@
 //! A pipeline with its output folder, and what its stages share.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::annotate::{Annotator, Lists};
 use crate::config::Pipeline;
 use crate::dictionary::Dictionary;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lexicon::Lexicon;
 use crate::model::{Card, Method, Model, ModelFolder};
 use crate::nn::Devices;
@@ -14,6 +15,7 @@ use crate::progress;
 use crate::store::FileHashes;
 use crate::store::arrays::Loading;
 use crate::train::few_shot;
+use crate::train::sample::{self, BadFiles};
 
 pub(crate) struct Context<'a> {
     pub(super) pipeline: &'a Pipeline,
@@ -25,6 +27,8 @@ pub(crate) struct Context<'a> {
     pub(super) hashes: FileHashes,
     lexicon: OnceLock<Arc<Lexicon>>,
     devices: OnceLock<Devices>,
+    /// From `--retrain`, until the new model is there.
+    must_train: AtomicBool,
 }
 
 impl<'a> Context<'a> {
@@ -38,6 +42,7 @@ impl<'a> Context<'a> {
             output,
             lexicon: OnceLock::new(),
             devices: OnceLock::new(),
+            must_train: AtomicBool::new(false),
         }
     }
 
@@ -61,7 +66,44 @@ impl<'a> Context<'a> {
             output,
             lexicon: OnceLock::new(),
             devices: self.devices.clone(),
+            must_train: AtomicBool::new(false),
         }
+    }
+
+    /// With `is_asked`, the next run trains whether or not a finished model would do.
+    pub fn retraining(self, is_asked: bool) -> Result<Self> {
+        let model = &self.pipeline.model;
+        if is_asked && (model.from.is_some() || model.networks_from.is_some()) {
+            return Err(Error::Usage("--retrain cannot be used with `model.from`, which never trains".into()));
+        }
+        Ok(Self { must_train: is_asked.into(), ..self })
+    }
+
+    pub(super) fn must_train(&self) -> bool {
+        self.must_train.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn has_trained(&self) {
+        self.must_train.store(false, Ordering::Relaxed);
+    }
+
+    /// The model whose networks get this pipeline's names.
+    pub(super) fn borrowed_networks(&self) -> Result<Option<ModelFolder>> {
+        self.pipeline.model.networks_from.as_deref().map(ModelFolder::open).transpose()
+    }
+
+    /// Text to learn trust from, where no training text is stored. There may be none.
+    pub(super) fn draw_unstored_text(&self) -> Result<Vec<String>> {
+        let (corpus, train) = (self.pipeline.training_corpus(), &self.pipeline.train);
+        // A fault of the corpus itself is reported when it is annotated.
+        let bad_files = if train.corpus.is_some() { BadFiles::Warn } else { BadFiles::Ignore };
+        let files = corpus.files().unwrap_or_else(|error| {
+            if bad_files == BadFiles::Warn {
+                progress::warn(format_args!("there is no text to learn trust from: {error}"));
+            }
+            Vec::new()
+        });
+        sample::draw_any(&files, &corpus.columns, train.documents, train.seed, bad_files)
     }
 
     pub(super) fn devices(&self) -> Result<&Devices> {
@@ -117,7 +159,9 @@ impl<'a> Context<'a> {
 
     /// Whether a finished model is the one that `wanted` describes.
     pub(super) fn fulfils(&self, finished: &Card, wanted: &Card) -> bool {
-        finished.recipe() == wanted.recipe() && !self.pipeline.record.outdates(finished)
+        // No upgrade makes borrowed networks newer.
+        let is_borrowed = self.pipeline.model.networks_from.is_some();
+        finished.recipe() == wanted.recipe() && (is_borrowed || !self.pipeline.record.outdates(finished))
     }
 
     pub(super) fn inventory(&self, part: Option<Part>) -> Inventory {
@@ -130,7 +174,7 @@ impl<'a> Context<'a> {
         if let Some((name, _)) = entities.find(|(_, entity)| !entity.dictionary.is_empty()) {
             progress::warn(format_args!(
                 "`entities.{name}.dictionary` is ignored, because the model in `model.from` brings its own names. \
-                 Remove the dictionaries, or remove `model.from` to train on them"
+                 Set `model.names: own` to use yours, or remove `model.from` to train on them"
             ));
         }
     }

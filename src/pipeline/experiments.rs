@@ -5,7 +5,6 @@
 
 use super::plan::Plan;
 use super::{Context, RunRequest, build, download};
-use crate::annotate::Lists;
 use crate::config::{Defaults, Pipeline};
 use crate::error::Error;
 use crate::error::{AtPath, Result};
@@ -63,7 +62,8 @@ impl Context<'_> {
     /// No training is spent on a gold file that could not score the result.
     fn check_types(&self, gold: &Gold) -> Result<()> {
         let types: Vec<_> = self.pipeline.entities.keys().cloned().collect();
-        if self.pipeline.model.from.is_none() { gold.shared_types(&types).map(drop) } else { Ok(()) }
+        let model = &self.pipeline.model;
+        if model.from.is_none() && model.networks_from.is_none() { gold.shared_types(&types).map(drop) } else { Ok(()) }
     }
 
     fn model_to_score(&self, gold: &Gold) -> Result<Model> {
@@ -78,7 +78,7 @@ impl Context<'_> {
         }
         let (pipeline, model) = (self.pipeline, self.model_to_score(request.gold)?);
         let encoder = || Encoder::pretrained(&pipeline.model.encoder, self.devices()?);
-        compare_methods(&model, &pipeline.annotate, &Lists::read(&pipeline.entities)?, request, &encoder)
+        compare_methods(&model, &pipeline.annotate, &pipeline.lists()?, request, &encoder)
     }
 
     pub fn tune(&self, request: &TuneRequest) -> Result<Tuning> {
@@ -90,7 +90,7 @@ impl Context<'_> {
             let point = |decoding: &Vec<String>| {
                 let assignments = [training, decoding].concat();
                 let pipeline = load(&assignments)?;
-                Ok(GridPoint { assignments, lists: Lists::read(&pipeline.entities)?, settings: pipeline.annotate })
+                Ok(GridPoint { assignments, lists: pipeline.lists()?, settings: pipeline.annotate })
             };
             score_points(model, decodings.iter().map(point).collect::<Result<_>>()?, gold, alt_ids)
         };
@@ -125,7 +125,9 @@ impl Context<'_> {
         let has_linker = method != Method::Dictionary && model.is_none_or(|model| model.has_linker());
         let grid = Grid::new(method, has_linker, &pipeline.train, request.grid, request.retrain)?;
         for setting in grid.settings() {
-            if setting.starts_with("train.") && pipeline.model.from.is_some() {
+            if setting.starts_with("train.")
+                && (pipeline.model.from.is_some() || pipeline.model.networks_from.is_some())
+            {
                 return Err(Error::Usage("training cannot be tuned with `model.from`, which never trains".into()));
             }
             Pipeline::load(

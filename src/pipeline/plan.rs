@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Context;
 use super::files::Files;
 use super::recipe::Recipe;
+use super::renaming::MAY_BE_KEPT;
 use crate::annotate::Lists;
 use crate::error::Result;
 use crate::model::{Method, ModelFolder};
@@ -74,7 +75,7 @@ impl Plan {
         if pipeline.dictionaries().any(|source| source.is_awaited()) {
             stale.insert(Stage::Download, "a dictionary is not fetched yet".into());
         }
-        let lists = Lists::read(&pipeline.entities)?;
+        let lists = pipeline.lists()?;
         let method = model.as_ref().map_or(pipeline.model.method, |model| pipeline.method_for(&model.card));
         let settings = pipeline.record.qualify(Fingerprint::of(&(method, &pipeline.annotate, &lists)));
         let model_identity = match &model {
@@ -158,7 +159,7 @@ impl Plan {
 
 /// The model that the recipe describes, if there is one. Unless it is in `model/`, the stages that make it are stale.
 fn find_model(context: &Context, recipe: &Recipe, stale: &mut BTreeMap<Stage, String>) -> Result<Option<ModelFolder>> {
-    let is_wanted = |model: &ModelFolder| context.fulfils(&model.card, &recipe.card);
+    let is_wanted = |model: &ModelFolder| !context.must_train() && context.fulfils(&model.card, &recipe.card);
     let present = context.output.find_model()?;
     // The contents of a trained model are checked when it is loaded.
     let check = |model: &ModelFolder| match model.card.method {
@@ -179,9 +180,16 @@ fn find_model(context: &Context, recipe: &Recipe, stale: &mut BTreeMap<Stage, St
         stale.insert(Stage::Train, if is_rebuilt { "the model is damaged".into() } else { error.to_string() });
         return Ok(present.filter(|_| !is_rebuilt));
     }
-    let reason = present.map_or("there is no model yet".into(), |present| recipe.difference(&present.card));
-    let negatives = table::fingerprint(&context.output.negatives(), "negatives");
-    if recipe.needs_sample || recipe.syngen.as_ref().is_some_and(|(wanted, _)| negatives.as_ref() != Some(wanted)) {
+    let reason = match present {
+        _ if context.must_train() => "--retrain".into(),
+        Some(present) if context.models_to_edit(recipe).next().is_some() => {
+            stale.insert(Stage::Train, format!("{}; {MAY_BE_KEPT}", recipe.difference(&present.card)));
+            return Ok(None);
+        }
+        Some(present) => recipe.difference(&present.card),
+        None => "there is no model yet".into(),
+    };
+    if recipe.needs_sample || recipe.lacks_negatives(&context.output) {
         stale.insert(Stage::Negatives, reason.clone());
     }
     stale.insert(Stage::Train, reason);

@@ -10,12 +10,14 @@ use crate::corpus::Columns;
 use crate::dictionary;
 use crate::error::Result;
 use crate::model::{Card, Method};
-use crate::store::Fingerprint;
+use crate::output::Output;
+use crate::store::{Fingerprint, table};
 use crate::train::sample;
 
 const DICTIONARY: &str = "dictionary";
 const DICTIONARY_SHARE: &str = "part of the dictionary";
 const GOLD: &str = "gold labels";
+const TRUST_TEXT: &str = "text for trust";
 
 pub(super) struct Recipe {
     /// The dictionaries' files and filters.
@@ -33,11 +35,18 @@ pub(super) struct Recipe {
 impl Recipe {
     pub fn new(context: &Context) -> Result<Self> {
         let Context { pipeline, output, hashes, .. } = context;
-        let (method, train) = (pipeline.model.method, &pipeline.train);
+        let (borrowed, train) = (context.borrowed_networks()?, &pipeline.train);
+        let method = borrowed.as_ref().map_or(pipeline.model.method, |model| pipeline.method_for(&model.card));
         let dictionary = dictionary_fingerprint(context)?;
         let mut parts = BTreeMap::from([(DICTIONARY, dictionary.clone())]);
         if train.dictionary_fraction < 1.0 {
             parts.insert(DICTIONARY_SHARE, Fingerprint::of(&(train.dictionary_fraction, train.seed)));
+        }
+        if borrowed.is_some() {
+            parts.insert(TRUST_TEXT, text_for_trust(pipeline));
+            parts.insert("rules", pipeline.record.qualify(dictionary.clone()));
+            let card = Card::new(method, &parts, None, &pipeline.record.defaults);
+            return Ok(Self { dictionary, syngen: None, joint: None, card, needs_sample: false });
         }
         let needs_syngen = method != Method::Dictionary && train.gold.is_empty();
         let drawing = (needs_syngen || method == Method::Distilled).then(|| sample_recipe(pipeline));
@@ -77,12 +86,15 @@ impl Recipe {
             parts.insert("distilled settings", Fingerprint::of(&train.distilled));
         }
         if method == Method::Dictionary && pipeline.record.format_version > 1 {
-            // Without `corpus.paths`, so that a corpus can move or grow and its shards stay as they are.
-            let drawn = train.corpus.as_ref().map(|_| sample_recipe(pipeline));
-            parts.insert("text for trust", Fingerprint::of(&(drawn, train.documents, train.seed)));
+            parts.insert(TRUST_TEXT, text_for_trust(pipeline));
         }
         let needs_sample = drawing.is_some() && stored_text.is_none();
         Ok(Self { dictionary, syngen, joint, card: card(method, &parts), needs_sample })
+    }
+
+    pub fn lacks_negatives(&self, output: &Output) -> bool {
+        let stored = table::fingerprint(&output.negatives(), "negatives");
+        self.syngen.as_ref().is_some_and(|(wanted, _)| stored.as_ref() != Some(wanted))
     }
 
     /// Why a finished model is not the one that this recipe makes.
@@ -98,12 +110,26 @@ impl Recipe {
         }
     }
 
+    pub fn differs_only_in_names(&self, finished: &Card) -> bool {
+        let mut made_from = finished.made_from.clone();
+        let names = made_from.insert(DICTIONARY.into(), self.dictionary.clone());
+        finished.method == self.card.method
+            && made_from == self.card.made_from
+            && names.as_ref() != Some(&self.dictionary)
+    }
+
     /// Whether a finished model has exactly the names that this recipe gives. Gold labels add names.
     pub fn has_the_names_of(&self, finished: &Card) -> bool {
         let no_gold = Fingerprint::of(&[(); 0]);
         [DICTIONARY, DICTIONARY_SHARE].iter().all(|&part| finished.made_from.get(part) == self.card.made_from.get(part))
             && finished.made_from.get(GOLD).is_none_or(|gold| *gold == no_gold)
     }
+}
+
+/// It is without `corpus.paths`, so that a corpus can move or grow and its shards stay as they are.
+fn text_for_trust(pipeline: &Pipeline) -> Fingerprint {
+    let train = &pipeline.train;
+    Fingerprint::of(&(train.corpus.as_ref().map(|_| sample_recipe(pipeline)), train.documents, train.seed))
 }
 
 /// It has the paths as they are written and not the files that they match, so that a new file causes no retraining.
@@ -126,5 +152,9 @@ pub(super) fn dictionary_fingerprint(context: &Context) -> Result<Fingerprint> {
             parts.push((entity_type, source, contents));
         }
     }
-    Ok(Fingerprint::of(&parts))
+    // A borrowed model gives the names of the types that have no dictionary.
+    Ok(match context.borrowed_networks()? {
+        Some(borrowed) => Fingerprint::of(&(parts, borrowed.card.identity())),
+        None => Fingerprint::of(&parts),
+    })
 }

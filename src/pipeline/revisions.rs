@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::files::{Reason, Work};
 use super::plan::Plan;
-use super::{Context, stream};
+use super::{Context, findings, patching, stream};
 use crate::error::{Error, Result};
 use crate::output::{Audit, Inventory, Ledger, Manifest, RunReport, Stage, audit_all, compact, migrate, write_views};
 use crate::progress::{self, Bar};
-use crate::store::{Fingerprint, atomic};
+use crate::store::atomic;
 
 /// Removes the shards whose inputs are gone if `prunes` is set, and otherwise reports them.
 pub(super) fn prune_or_report_orphans(
@@ -71,7 +71,10 @@ pub(super) fn apply(context: &Context, plan: &Plan, compacts: bool, report: &mut
         })?;
     }
     write_views(output, false)?;
-    report_doubts(context, shards)?;
+    // Compaction and restoration have changed some entries.
+    let entries = output.manifests();
+    patching::tidy(output, &entries)?;
+    findings::report(context, plan, &entries, report)?;
     report.gaps = shards.gaps();
     if !report.gaps.is_empty() {
         progress::warn(format_args!("PubMed files are missing: {}", report.gaps.join(", ")));
@@ -81,20 +84,6 @@ pub(super) fn apply(context: &Context, plan: &Plan, compacts: bool, report: &mut
     }
     report.awaiting_compaction = ledger.superseded;
     report.consistent = ledger.superseded == 0 && ledger.missing.is_empty();
-    Ok(())
-}
-
-fn report_doubts(context: &Context, shards: &Inventory) -> Result<()> {
-    let origins: Vec<_> = shards.manifests.iter().map(|shard| (&shard.source, &shard.fingerprints)).collect();
-    let commonest = context.output.sum_doubts(&Fingerprint::of(&origins))?;
-    let names: Vec<_> =
-        commonest.iter().map(|row| format!("{:?} ({}, {})", row.name, row.entity_type, row.dropped)).collect();
-    if !names.is_empty() {
-        progress::note(format_args!(
-            "doubted: {}. All are in doubted.parquet, and `allow` keeps one",
-            names.join(", ")
-        ));
-    }
     Ok(())
 }
 

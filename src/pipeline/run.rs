@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::findings::Before;
 use super::plan::Plan;
 use super::{Context, build, download, revisions, stream};
 use crate::error::{Error, Result, catch_panic};
@@ -77,7 +78,9 @@ impl Context<'_> {
                 report.fail(&failure.source, &Error::Failed(failure.error));
             }
         } else if !plan.files.work.is_empty() {
+            let before = part.is_none().then(|| Before::count(self, &plan)).flatten();
             report.timed(Stage::Annotate, |report| stream::annotate(self, &plan, &plan.files.work, report))?;
+            before.map_or(Ok(()), |before| before.compare(self))?;
         }
         if part.is_none() {
             revisions::prune_or_report_orphans(self, &plan, request.prune, report)?;

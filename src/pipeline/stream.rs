@@ -3,16 +3,16 @@
 //! The reader gives each batch to the workers, and gives the writer, in the file's order, the
 //! channel that its result will come on. A stage that stops drops its channels, which stops the others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::Context;
 use super::files::{Reason, Work};
 use super::plan::Plan;
-use crate::annotate::{Annotator, DoubtTally};
+use super::{Context, patching};
+use crate::annotate::Annotator;
 use crate::corpus::{Document, Reader, Record};
 use crate::error::{Error, Result, catch_panic};
 use crate::output::keys::{KeySet, RecordKey};
@@ -38,13 +38,13 @@ const HASHES_SAVED_EVERY: Duration = Duration::from_secs(60);
 struct Job<'a> {
     documents: Vec<Document>,
     source: &'a str,
-    result: Sender<Result<(AnnotatedBatch, DoubtTally)>>,
+    result: Sender<Result<AnnotatedBatch>>,
 }
 
 enum Message<'a> {
     Begin(Box<Manifest>),
     /// A batch's result to come, and how many bytes of the file it stands for.
-    Batch(Receiver<Result<(AnnotatedBatch, DoubtTally)>>, u64),
+    Batch(Receiver<Result<AnnotatedBatch>>, u64),
     End(&'a str, Result<Contents>),
 }
 
@@ -67,6 +67,7 @@ impl Cores {
 pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &mut RunReport) -> Result<()> {
     let model = context.load_model(plan.model.as_ref().expect("annotation follows training"))?;
     let annotator = &context.annotator(&model, &plan.lists)?;
+    let work = &patching::patch_some(context, plan, annotator, work, report)?;
     let workers = model.trained.devices().worker_threads();
     let (take, give_back) = bounded(workers);
     let stream = Stream { context, plan, work, annotator, cores: Cores { take, give_back } };
@@ -88,7 +89,7 @@ pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &m
 struct Stream<'a> {
     context: &'a Context<'a>,
     plan: &'a Plan,
-    work: &'a [Work],
+    work: &'a [&'a Work],
     annotator: &'a Annotator,
     cores: Cores,
 }
@@ -149,6 +150,7 @@ impl<'a> Stream<'a> {
             input_bytes: file.bytes(),
             seconds: 0.0,
             checksums: BTreeMap::new(),
+            corrections: BTreeSet::new(),
         };
         Ok((manifest, reader, Contents { wanted, source: file.source.as_str().into(), ..Contents::default() }))
     }
@@ -193,9 +195,7 @@ impl<'a> Stream<'a> {
     fn work(&self, jobs: &Receiver<Job>) {
         for Job { documents, source, result } in jobs {
             let rows = self.cores.compute(Step::Columns, move || {
-                let (mentions, doubts) = self.annotator.annotate_and_count(&documents);
-                let dictionary = &self.annotator.model.lexicon.dictionary;
-                Ok((AnnotatedBatch::new(self.context.output.format, &documents, &mentions, dictionary, source), doubts))
+                Ok(AnnotatedBatch::new(self.annotator, &documents, source, self.context.output.format))
             });
             // The writer is gone only if it has failed, and then it has the error to report.
             if result.send(rows).is_err() {
@@ -207,27 +207,19 @@ impl<'a> Stream<'a> {
     fn write(&self, messages: Receiver<Message<'a>>, report: &mut RunReport) -> Result<()> {
         let bar = Bar::new("annotate", self.work.iter().map(|work| work.file.bytes()).sum());
         let (Context { output, hashes, .. }, mut shard, mut saved) = (self.context, None, Instant::now());
-        let mut doubts = DoubtTally::default();
         for message in messages {
             match message {
                 Message::Begin(manifest) => {
                     bar.set_message(manifest.source.clone());
-                    doubts = DoubtTally::default();
                     shard = Some(OpenShard::create(output, *manifest)?);
                 }
                 Message::Batch(promise, bytes) => {
-                    let (rows, more) = promise.recv().map_err(stopped)??;
-                    doubts.merge(more);
+                    let rows = promise.recv().map_err(stopped)??;
                     self.cores.compute(Step::Parquet, || shard.as_mut().expect("a file has begun").add(rows))?;
                     bar.advance(bytes);
                 }
                 Message::End(source, Ok(contents)) => {
                     let shard = shard.take().expect("a file has begun");
-                    output.save_doubts(
-                        &shard_name(source),
-                        std::mem::take(&mut doubts),
-                        &self.annotator.model.lexicon.dictionary,
-                    )?;
                     let manifest = self.cores.compute(Step::Parquet, || shard.commit(contents))?;
                     manifest.remember(output, hashes, &ShardTable::ALL);
                     if saved.elapsed() >= HASHES_SAVED_EVERY {

@@ -15,7 +15,6 @@ use crate::nn::Encoder;
 use crate::output::{Output, RunReport};
 use crate::progress;
 use crate::store::{Fingerprint, atomic};
-use crate::train::sample::BadFiles;
 use crate::train::{Example, Summary, distil, gold, joint, linker, negatives, sample, syngen, weak_labels};
 use crate::versions::Versions;
 
@@ -56,18 +55,7 @@ fn text_for_trust(context: &Context, recipe: &Recipe) -> Result<Vec<String>> {
         _ if !pipeline.train.gold.is_empty() => Ok(Vec::new()),
         // In format 1 its shards are known by the dictionary alone.
         Method::Dictionary if pipeline.record.format_version == 1 => Ok(Vec::new()),
-        Method::Dictionary => {
-            let (corpus, train) = (pipeline.training_corpus(), &pipeline.train);
-            // A fault of the corpus itself is reported when it is annotated.
-            let bad_files = if train.corpus.is_some() { BadFiles::Warn } else { BadFiles::Ignore };
-            let files = corpus.files().unwrap_or_else(|error| {
-                if bad_files == BadFiles::Warn {
-                    progress::warn(format_args!("there is no text to learn trust from: {error}"));
-                }
-                Vec::new()
-            });
-            sample::draw_any(&files, &corpus.columns, train.documents, train.seed, bad_files)
-        }
+        Method::Dictionary => context.draw_unstored_text(),
         _ => sample::load(&output.sample()),
     }
 }
@@ -185,7 +173,8 @@ impl Trainer<'_> {
         let folder = output.work(card.method.name());
         let teachers = [&folder, &sibling.work(card.method.name())].map(|folder| ModelFolder::open(folder).ok());
         let mut known = teachers.into_iter().flatten().chain(self.context.known_models());
-        match known.find(|model| self.context.fulfils(&model.card, card) && model.verify_essentials().is_ok()) {
+        let is_wanted = |model: &ModelFolder| self.context.fulfils(&model.card, card) && !model.is_edited();
+        match known.find(|model| is_wanted(model) && model.verify_essentials().is_ok()) {
             Some(teacher) if teacher.path == folder => Ok(teacher),
             // Another command may replace it while it is needed.
             Some(elsewhere) => elsewhere.copy_to(&folder),

@@ -65,6 +65,11 @@ impl TableWriter {
         Ok(())
     }
 
+    /// Writes the rows of the batch that `keeps` accepts. It is asked about each, in order.
+    pub fn write_some(&mut self, batch: &RecordBatch, keeps: impl FnMut(usize) -> bool) -> Result<()> {
+        runs(batch, keeps).into_iter().try_for_each(|run| self.write(run.columns().into()))
+    }
+
     /// Completes the file but leaves it under its temporary name, for the caller to commit.
     pub fn finish(self) -> Result<PendingFile> {
         self.writer.into_inner().at(&self.path)
@@ -73,6 +78,16 @@ impl TableWriter {
     pub fn commit(self) -> Result<()> {
         self.finish()?.commit()
     }
+}
+
+/// The stretches of rows that `keeps` accepts. It is asked about each row, in order.
+pub(crate) fn runs(batch: &RecordBatch, keeps: impl FnMut(usize) -> bool) -> Vec<RecordBatch> {
+    let (kept, mut end): (Vec<_>, _) = ((0..batch.num_rows()).map(keeps).collect(), 0);
+    let if_kept = |run: &[bool]| {
+        end += run.len();
+        run[0].then(|| batch.slice(end - run.len(), run.len()))
+    };
+    kept.chunk_by(|a, b| a == b).filter_map(if_kept).collect()
 }
 
 /// Builds a schema in which no column may be null.

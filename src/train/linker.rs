@@ -60,6 +60,11 @@ pub(crate) fn train(encoder: &Encoder, lexicon: &Lexicon, texts: &[String], seed
     Ok(ConceptVectors::new(learner.finish(), dictionary, counts))
 }
 
+/// The linker for other names, without training.
+pub(crate) fn reindex(trained: ConceptVectors, lexicon: &Lexicon, texts: &[String]) -> ConceptVectors {
+    trained.for_names(&lexicon.dictionary, survey(lexicon, texts).0)
+}
+
 /// How many texts name each concept, and how many have each word.
 fn survey(lexicon: &Lexicon, texts: &[String]) -> (Vec<u32>, HashMap<String, usize>) {
     let (mut counts, mut words) = (vec![0; lexicon.dictionary.concepts().len()], HashMap::default());

@@ -2,12 +2,14 @@
 
 mod commands;
 mod corpus;
+mod corrections;
 mod crashes;
 mod damage;
 mod devices;
 mod dictionaries;
 mod distilled;
 mod download;
+mod edits;
 mod encoders;
 mod eval;
 mod formats;
@@ -19,6 +21,7 @@ mod operations;
 mod real_data;
 mod releases;
 mod reruns;
+mod review;
 mod safety;
 mod support;
 mod training;

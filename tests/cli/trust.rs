@@ -1,7 +1,7 @@
 use crate::support::{Project, pubmed};
 
 /// Many drugs that are given in doses, and `data` and `haloperidol`, which are only ever analysed.
-fn project() -> Project {
+pub fn project() -> Project {
     let project = Project::new();
     let drugs: String = (0..240).map(|number| format!("D:{number}\tdrugomycin{number}\n")).collect();
     project.write("terms.tsv", format!("id\tname\nX:1\tdata\nX:2\thaloperidol\n{drugs}"));

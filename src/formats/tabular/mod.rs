@@ -20,6 +20,8 @@ enum Rows {
 
 pub(crate) struct Table {
     path: PathBuf,
+    /// Empty unless it is a spreadsheet.
+    sheet: String,
     rows: Rows,
     pub header: Vec<String>,
     /// Whether the last row of a text file had too few separators.
@@ -58,25 +60,42 @@ impl Table {
         sheet: Option<&str>,
         known: impl Fn(&[String]) -> usize,
     ) -> Result<Result<Self, Vec<String>>> {
-        let Some(format) = typed::Format::of(path) else { return Self::delimited(Input::open(path)?, known) };
-        let (mut first, mut table) = (None, None);
-        for (name, mut rows) in format.open(path, sheet)? {
+        Ok(Self::open_all(path, sheet, known)?.map(|mut tables| {
+            for other in &tables[1..] {
+                let cause = format!("only one sheet is read, and not `{}`, which has such columns too", other.sheet);
+                progress::warn(Error::file(path, cause));
+            }
+            tables.swap_remove(0)
+        }))
+    }
+
+    /// The same for each sheet that has such a header. The list is never empty.
+    pub fn open_all(
+        path: &Path,
+        sheet: Option<&str>,
+        known: impl Fn(&[String]) -> usize,
+    ) -> Result<Result<Vec<Self>, Vec<String>>> {
+        let Some(format) = typed::Format::of(path) else {
+            return Ok(Self::delimited(Input::open(path)?, known)?.map(|table| vec![table]));
+        };
+        let (mut first, mut tables) = (None, Vec::new());
+        for (sheet, mut rows) in format.open(path, sheet)? {
             for position in 0..HEADER_SEARCH_ROWS {
                 let Some(header) = rows.next()? else { break };
-                if !is_header(known(&header), position == 0) {
-                    first.get_or_insert(header);
-                    continue;
-                } else if table.is_some() {
-                    progress::warn(Error::file(
-                        path,
-                        format_args!("only one sheet is read, and not `{name}`, which has such columns too"),
-                    ));
+                if is_header(known(&header), position == 0) {
+                    tables.push(Self {
+                        path: path.to_owned(),
+                        sheet,
+                        rows: Rows::Typed(rows),
+                        header,
+                        was_short: false,
+                    });
+                    break;
                 }
-                table.get_or_insert(Self { path: path.to_owned(), rows: Rows::Typed(rows), header, was_short: false });
-                break;
+                first.get_or_insert(header);
             }
         }
-        Ok(table.ok_or(first.unwrap_or_default()))
+        Ok(if tables.is_empty() { Err(first.unwrap_or_default()) } else { Ok(tables) })
     }
 
     pub fn delimited(mut input: Input, known: impl Fn(&[String]) -> usize) -> Result<Result<Self, Vec<String>>> {
@@ -97,6 +116,7 @@ impl Table {
                 let (path, lines) = (input.path.clone(), delimited::Lines::new(input, separator));
                 return Ok(Ok(Self {
                     path,
+                    sheet: String::new(),
                     rows: Rows::Delimited(Box::new(lines)),
                     header: header.clone(),
                     was_short: false,
@@ -152,6 +172,15 @@ impl Table {
         match &self.rows {
             Rows::Delimited(lines) => Error::line(&self.path, lines.first_line, cause),
             Rows::Typed(rows) => Error::file(&self.path, format_args!("row {}: {cause}", rows.number)),
+        }
+    }
+
+    /// The file and the row last read, for a later message.
+    pub fn place(&self) -> String {
+        match &self.rows {
+            Rows::Delimited(lines) => format!("{}: line {}", self.path.display(), lines.first_line),
+            Rows::Typed(rows) if self.sheet.is_empty() => format!("{}: row {}", self.path.display(), rows.number),
+            Rows::Typed(rows) => format!("{}: row {} of `{}`", self.path.display(), rows.number, self.sheet),
         }
     }
 

@@ -20,6 +20,15 @@ pub(crate) struct NameTrust {
     pub doubt: Doubt,
 }
 
+impl NameTrust {
+    fn keys(&self) -> impl Iterator<Item = Key> {
+        let tokens = Tokens::new(&self.name);
+        let hash = tokens.key(TokenSpan::new(0, tokens.len())).hash;
+        let writings = [false, true].into_iter().filter(|&case| self.has_capitals.is_none_or(|own| own == case));
+        writings.map(move |has_capitals| Key { entity_type: self.entity_type, hash, has_capitals })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Key {
     pub entity_type: usize,
@@ -42,16 +51,14 @@ const CLASS_WORD_TRUST: f32 = 0.01;
 
 impl Trust {
     pub fn new(rows: Vec<NameTrust>) -> Self {
-        let mut by_key = HashMap::default();
-        for row in &rows {
-            let tokens = Tokens::new(&row.name);
-            let hash = tokens.key(TokenSpan::new(0, tokens.len())).hash;
-            let writings = [false, true].into_iter().filter(|&case| row.has_capitals.is_none_or(|own| own == case));
-            by_key.extend(writings.map(|has_capitals| {
-                (Key { entity_type: row.entity_type, hash, has_capitals }, (row.trust, row.doubt))
-            }));
-        }
+        let by_key = rows.iter().flat_map(|row| row.keys().map(|key| (key, (row.trust, row.doubt)))).collect();
         Self { rows, by_key, doubts_class_words: false }
+    }
+
+    /// These rows, and those of `other` for the names that have none here.
+    pub fn or(&self, other: &Self) -> Self {
+        let more = other.rows.iter().filter(|row| row.keys().all(|key| !self.by_key.contains_key(&key)));
+        Self::new(self.rows.iter().chain(more).cloned().collect())
     }
 
     /// For a model that was made when class words never matched, and so has no rows for them.

@@ -1,6 +1,6 @@
 //! The two sheets of `review`: names to judge, and a random sample of mentions.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::precision::state_of;
 use super::questions::{Question, questions};
@@ -12,6 +12,8 @@ use crate::tally::examples::{self, Example, Occurrence};
 use crate::tally::{Tally, key_of};
 
 const EXAMPLES: usize = 3;
+/// More are drawn, because several may have the same sentence.
+const DRAWN_EXAMPLES: usize = 6;
 const OTHER_CONCEPTS: usize = 3;
 /// A concept is offered if it has this confidence, or a name that is this similar.
 const LIKELY_CONFIDENCE: f32 = 0.03;
@@ -68,7 +70,7 @@ pub(crate) fn write(current: &CurrentRows, annotator: &Annotator, request: &Revi
             of_type.map(|at| questions.len() + at),
         ]
     };
-    let sizes = [vec![EXAMPLES; questions.len()], vec![request.sample; tally.types.len()]].concat();
+    let sizes = [vec![DRAWN_EXAMPLES; questions.len()], vec![request.sample; tally.types.len()]].concat();
     let mut drawn = examples::draw(current, &sizes, key_of(&state), draws_of)?;
     // The types take turns, so that a curator who stops early has still judged a random sample of each.
     let mut sample: Vec<_> = drawn.split_off(questions.len()).into_iter().flat_map(|all| (0..).zip(all)).collect();
@@ -114,7 +116,9 @@ fn name_row(question: &Question, examples: Vec<Example>, annotator: &Annotator) 
         Cell::Text(question.concept_id.unwrap_or_default().into()),
     ];
     cells.extend([text(name), Cell::Number(question.count()), text(""), text(&question.status())]);
-    let sentences = examples.into_iter().map(|example| Cell::Sentence(example.sentence, example.within));
+    let mut seen = HashSet::default();
+    let examples = examples.into_iter().filter(|example| seen.insert(example.sentence.clone()));
+    let sentences = examples.map(|example| Cell::Sentence(example.sentence, example.within));
     cells.extend(sentences.chain(std::iter::repeat_with(|| text(""))).take(EXAMPLES));
     cells.extend([text(&others.join("; ")), text("")]);
     cells

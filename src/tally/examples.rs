@@ -42,7 +42,7 @@ pub(crate) struct Example {
     /// `None` for a name that was dropped.
     pub mention: Option<Mention>,
     /// Its place in the random order.
-    pub number: u64,
+    number: u64,
 }
 
 impl<'a> Occurrence<'a> {
@@ -80,6 +80,7 @@ impl Draw {
 }
 
 /// Makes one draw for each of `sizes`. `draws_of` gives the positions of those that an occurrence belongs to.
+/// Beside the mentions, it is asked about the occurrences that were dropped for their name alone.
 pub(crate) fn draw(
     current: &CurrentRows,
     sizes: &[usize],
@@ -96,6 +97,9 @@ pub(crate) fn draw(
     current.shards.par_iter().try_for_each(|shard| {
         let mut dropped = HashMap::<_, Vec<_>>::default();
         current.visit_dropped(shard, |row| {
+            if !row.reason.is_about_the_name() {
+                return Ok(());
+            }
             let (doc_id, concept_id) = (row.key.id, Some(row.concept_id));
             let one = Occurrence {
                 doc_id,
@@ -143,6 +147,10 @@ fn sentence_around(tokens: &Tokens, span: ByteSpan) -> (String, Range<usize>) {
         tokens.covering(span).map_or(span, |span| tokens.bytes(tokens.sentences[tokens.sentence_of(span.start)]));
     let from = text.ceil_char_boundary(start.saturating_sub(REACH)).max(sentence.start as usize).min(start);
     let to = text.floor_char_boundary(end + REACH).min(sentence.end as usize).max(end);
+    // A cut leaves no half of a word.
+    let from =
+        text[from..start].find(' ').filter(|_| from > sentence.start as usize).map_or(from, |space| from + space + 1);
+    let to = text[end..to].rfind(' ').filter(|_| to < sentence.end as usize).map_or(to, |space| end + space);
     let parts = [from..start, start..end, end..to].map(|part| text[part].replace(char::is_control, " "));
     (parts.concat(), parts[0].len()..parts[0].len() + parts[1].len())
 }

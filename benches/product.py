@@ -32,18 +32,22 @@ class Run:
 
 
 def run(output: Path, settings: Mapping[str, object], *arguments: str, pipeline: Path = MAIN_PIPELINE) -> Run:
-    """Times the whole process."""
+    seconds, peak = measure(command("run", pipeline, {"output": output, **settings}, *arguments))
+    return Run(seconds, peak, json.loads((output / "runs/latest.json").read_text()))
+
+
+def measure(arguments: Sequence[str]) -> tuple[float, float]:
+    """The seconds and the peak megabytes of the whole process."""
     start = time.perf_counter()
-    process = subprocess.Popen(command("run", pipeline, {"output": output, **settings}, *arguments))
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
     peak_kilobytes = 0
     # The peak that wait4 gives includes this Python process, from before the exec.
     while process.poll() is None:
         peak_kilobytes = max(peak_kilobytes, peak_of(process.pid))
         time.sleep(0.005)
-    seconds = time.perf_counter() - start
     if process.returncode:
         raise SystemExit(f"syngen-pipeline ended with status {process.returncode}")
-    return Run(seconds, peak_kilobytes * 1024 / 1e6, json.loads((output / "runs/latest.json").read_text()))
+    return time.perf_counter() - start, peak_kilobytes * 1024 / 1e6
 
 
 def peak_of(pid: int) -> int:

@@ -3,7 +3,6 @@
 use super::table::layout;
 use crate::output::{CurrentRows, Output, sql_files};
 use crate::tally::examples::{self, Example, Occurrence};
-use crate::tally::key_of;
 
 const COLUMNS: [&str; 6] = ["doc_id", "mention", "entity_type", "evidence", "concept_id", "score"];
 const EVIDENCE: [&str; 3] = ["abbreviation", "dictionary", "model"];
@@ -20,16 +19,20 @@ pub(super) fn mentions(output: &Output) -> String {
     )
 }
 
-/// Random mentions of each kind of evidence, from one random shard.
+/// Random mentions of each kind of evidence, from the shard that has most. Each text is shown once.
 fn draw(output: &Output) -> Option<Vec<Vec<String>>> {
     let shards = output.manifests().into_iter().filter(|shard| shard.counts.mentions > 0);
-    let shard = shards.min_by_key(|shard| key_of(&shard.commit.0))?.shard();
+    let shard = shards.max_by_key(|shard| shard.counts.mentions)?.shard();
     let kind_of = |one: &Occurrence| [EVIDENCE.iter().position(|&kind| Some(kind) == one.evidence), None];
     let current = CurrentRows::open(output).ok()?.only(&[shard]);
-    let cells = |Example { doc_id, mention, .. }| {
-        let one = mention?;
-        let (id, score) = (one.concept_id.unwrap_or_default(), format!("{:.2}", one.score));
-        Some(vec![doc_id, one.mention, one.entity_type, one.evidence, id, score])
-    };
-    examples::draw(&current, &[ROWS_PER_EVIDENCE; 3], 0, kind_of).ok()?.into_iter().flatten().map(cells).collect()
+    let (mut seen, mut rows) = (foldhash::HashSet::default(), Vec::new());
+    for drawn in examples::draw(&current, &[4 * ROWS_PER_EVIDENCE; 3], 0, kind_of).ok()? {
+        let mentions = drawn.into_iter().filter_map(|Example { doc_id, mention, .. }| Some((doc_id, mention?)));
+        for (doc_id, one) in mentions.filter(|(_, one)| seen.insert(one.mention.to_lowercase())).take(ROWS_PER_EVIDENCE)
+        {
+            let (id, score) = (one.concept_id.unwrap_or_default(), format!("{:.2}", one.score));
+            rows.push(vec![doc_id, one.mention, one.entity_type, one.evidence, id, score]);
+        }
+    }
+    Some(rows)
 }

@@ -2,7 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::hash::Hash;
 
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -11,7 +15,10 @@ use super::counts::{Counts, key_of};
 use super::examples::{self, Occurrence};
 use super::totals::{Name, Tally, TypeTally};
 use crate::error::Result;
-use crate::output::CurrentRows;
+use crate::output::{CurrentRows, ShardTable, keys};
+use crate::stop;
+use crate::store::table;
+use crate::text::CharSpan;
 
 /// So many of each kind of change are listed, and so many are in a run's summary.
 const LISTED: usize = 20;
@@ -152,23 +159,25 @@ fn add_examples([concepts, names]: [&mut Vec<Change>; 2], having: &CurrentRows, 
     let positions: HashMap<_, _> = changes.iter().map(|change| change.key).zip(0..).collect();
     let changes_of = |one: &Occurrence| {
         let keys = [one.concept_id.map(key_of), Some(key_of((one.text.to_lowercase(), one.concept_id)))];
-        keys.map(|key| one.evidence.and(positions.get(&key_of((one.entity_type, key?))).copied()))
+        keys.map(|key| positions.get(&key_of((one.entity_type, key?))).copied())
     };
     let place = |at: usize, one: &Occurrence| key_of((at, one.doc_id, one.span.start, one.span.end));
-    let places_in = |shard: &String| {
-        let mut places = Vec::new();
-        lacking.visit(shard, false, |document, mentions| {
-            for one in mentions.iter().map(|mention| Occurrence::of(document.key.id, mention)) {
-                places.extend(changes_of(&one).into_iter().flatten().map(|at| place(at, &one)));
-            }
-            Ok(true)
-        })?;
-        Ok(places)
-    };
     let shared: HashSet<_> =
-        lacking.shards.par_iter().map(places_in).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        scan(lacking, |one| changes_of(one).map(|at| Some(place(at?, one))))?.into_iter().flatten().collect();
     let unshared = |one: &Occurrence| changes_of(one).map(|at| at.filter(|&at| !shared.contains(&place(at, one))));
-    let drawn = examples::draw(having, &vec![EXAMPLES; changes.len()], 0, unshared)?;
+    // Texts are slow to read, so examples come from no more shards than it takes to have one for each change.
+    let (mut covered, mut shards) = (HashSet::default(), Vec::new());
+    for (shard, found) in having.shards.iter().zip(scan(having, unshared)?) {
+        shards.extend((!found.is_subset(&covered)).then(|| shard.clone()));
+        covered.extend(found);
+    }
+    let of_mentions = |one: &Occurrence| if one.evidence.is_some() { unshared(one) } else { [None; 2] };
+    let drawn = examples::draw(
+        &CurrentRows::open(having.output)?.only(&shards),
+        &vec![EXAMPLES; changes.len()],
+        0,
+        of_mentions,
+    )?;
     for (change, examples) in changes.into_iter().zip(drawn) {
         change.examples.extend(examples.into_iter().map(|example| Quotation {
             mention: example.sentence[example.within].into(),
@@ -178,4 +187,37 @@ fn add_examples([concepts, names]: [&mut Vec<Change>; 2], having: &CurrentRows, 
         }));
     }
     Ok(())
+}
+
+/// For each shard, all that `values_of` gives for its current mentions. It reads only a few columns, and gives no `evidence`.
+fn scan<T: Eq + Hash + Send>(
+    current: &CurrentRows,
+    values_of: impl Fn(&Occurrence) -> [Option<T>; 2] + Sync,
+) -> Result<Vec<HashSet<T>>> {
+    let of_shard = |shard: &String| {
+        let (path, mut values) = (current.output.shard(ShardTable::Mentions, shard), HashSet::default());
+        let columns = ["doc_id", "version", "source", "start_char", "end_char", "mention", "entity_type", "concept_id"];
+        for batch in table::read_columns(&path, &columns)? {
+            let batch = batch?;
+            stop::check()?;
+            let [starts, ends] = ["start_char", "end_char"].map(|title| batch[title].as_primitive::<Int32Type>());
+            let [doc_ids, texts, types, ids] =
+                ["doc_id", "mention", "entity_type", "concept_id"].map(|title| table::text(&batch, title));
+            for row in 0..batch.num_rows() {
+                let found = values_of(&Occurrence {
+                    doc_id: doc_ids.value(row),
+                    span: CharSpan { start: starts.value(row) as u32, end: ends.value(row) as u32 },
+                    entity_type: types.value(row),
+                    text: texts.value(row),
+                    concept_id: ids.is_valid(row).then(|| ids.value(row)),
+                    evidence: None,
+                });
+                values.extend(
+                    found.into_iter().flatten().filter(|_| !current.superseded.contains(keys::at(&batch, row))),
+                );
+            }
+        }
+        Ok(values)
+    };
+    current.shards.par_iter().map(of_shard).collect()
 }

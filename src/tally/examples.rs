@@ -46,7 +46,7 @@ pub(crate) struct Example {
 }
 
 impl<'a> Occurrence<'a> {
-    pub fn of(doc_id: &'a str, mention: &'a Mention) -> Self {
+    fn of(doc_id: &'a str, mention: &'a Mention) -> Self {
         Self {
             doc_id,
             span: CharSpan { start: mention.start_char as u32, end: mention.end_char as u32 },

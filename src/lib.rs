@@ -22,6 +22,7 @@
 //! ```
 
 mod annotate;
+mod assertion;
 mod cli;
 mod config;
 mod corpus;

@@ -16,13 +16,14 @@ pub(crate) enum Step {
     Network,
     Matching,
     Linking,
+    Assertion,
     Columns,
     Parquet,
 }
 
-const STEPS: [Step; 8] = {
+const STEPS: [Step; 9] = {
     use Step::*;
-    [Inflate, Parse, Tokens, Network, Matching, Linking, Columns, Parquet]
+    [Inflate, Parse, Tokens, Network, Matching, Linking, Assertion, Columns, Parquet]
 };
 
 static NANOSECONDS: [AtomicU64; STEPS.len()] = [const { AtomicU64::new(0) }; STEPS.len()];

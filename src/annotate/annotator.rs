@@ -10,7 +10,9 @@ use super::rescoring::rescore;
 use super::{
     AnnotateSettings, Annotation, Candidate, Evidence, Extraction, LinkedSpan, Lists, extract, short_forms, species,
 };
+use crate::assertion::Asserter;
 use crate::corpus::Document;
+use crate::dictionary::ConceptId;
 use crate::error::Result;
 use crate::lexicon::surroundings::{ends_in_amount, follows_non};
 use crate::lexicon::{Doubt, Match};
@@ -27,6 +29,7 @@ pub(crate) struct Annotator {
     pub(super) nested_types: Vec<usize>,
     pub(super) linker: Box<dyn Linker>,
     species: Option<SpeciesChooser>,
+    asserter: Option<Asserter>,
     pub(super) recogniser: Recogniser,
 }
 
@@ -39,6 +42,7 @@ impl Annotator {
             nested_types: lists.nested_types(&model.lexicon)?,
             linker: linker(model, settings),
             species: SpeciesChooser::new(&model.lexicon),
+            asserter: Asserter::new(&settings.assertion),
             recogniser: Recogniser::new(model, settings),
         })
     }
@@ -160,9 +164,18 @@ impl Annotator {
         let judged = judged.iter().filter(|_| self.matches_names()).map(with_all_doubts);
         Annotation {
             dropped: doubted::dropped(tokens, judged, mentions.iter().map(|(mention, _)| mention)),
-            mentions: mentions.into_iter().map(|(mention, listed)| mention.into_mention(tokens, listed)).collect(),
+            mentions: self.assert(tokens, mentions),
             corrections: verdicts.applied_rows(),
         }
+    }
+
+    /// Finishes the mentions, with the cues that make them negated or uncertain.
+    fn assert(&self, tokens: &Tokens, mentions: Vec<(Candidate, Vec<ConceptId>)>) -> Vec<LinkedSpan> {
+        let spans: Vec<_> = mentions.iter().map(|(mention, _)| mention.span).collect();
+        let assertions =
+            self.asserter.as_ref().map(|asserter| Step::Assertion.time(|| asserter.assert(tokens, &spans)));
+        let mut assertions = assertions.into_iter().flatten();
+        mentions.into_iter().map(|(mention, listed)| mention.into_mention(tokens, listed, assertions.next())).collect()
     }
 
     /// Why the user's verdicts keep a candidate from being a mention, if they do.
@@ -229,6 +242,11 @@ impl Annotator {
         let mut uses = short_forms::candidates(document.tokens, document.glossary, &mentions, type_count, on_its_own);
         uses.retain(|one| verdicts.refusal(one.span, one.entity_type, one.link.map(|link| link.concept)).is_none());
         uses
+    }
+
+    /// Whether mentions get the flags `negated` and `uncertain`.
+    pub fn asserts(&self) -> bool {
+        self.asserter.is_some()
     }
 
     pub(super) fn reads_context(&self) -> bool {

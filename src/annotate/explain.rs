@@ -35,6 +35,9 @@ pub(crate) struct Explanation {
     /// The trust in it. `None` unless the span is a name of the dictionary.
     pub name_weight: Option<f32>,
     pub nearest: Vec<NearConcept>,
+    /// The words that make a kept mention negated, and those that make it uncertain.
+    pub negation_cue: Option<String>,
+    pub uncertainty_cue: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -82,7 +85,7 @@ impl Annotator {
             |((span, entity_type), Figures { network_score, name_weight, doubt }): ((TokenSpan, usize), _)| {
                 let bytes = tokens.bytes(span);
                 let before = &mentions[..mentions.partition_point(|mention| mention.span.start < bytes.end)];
-                let mut rivals = before
+                let rivals = before
                     .iter()
                     .rev()
                     .take(NEARBY_MENTIONS)
@@ -90,8 +93,10 @@ impl Annotator {
                 let refusal = doubt.filter(|doubt| matches!(doubt, Doubt::Blocked | Doubt::Corrected));
                 let refusal = refusal
                     .or_else(|| self.refusal(&Candidate::of_network(span, entity_type, 1.0), &verdicts, &context));
+                let kept = rivals.clone().find(|mention| mention.span == bytes);
+                let cues = kept.and_then(|mention| mention.assertion).unwrap_or_default();
                 let decision = match rivals.clone().next() {
-                    _ if rivals.any(|mention| mention.span == bytes) => "kept",
+                    _ if kept.is_some() => "kept",
                     _ if refusal.is_some() => refusal.map_or("", Doubt::text),
                     _ if glossary.is_short_form(span) => Doubt::DefinedOtherwise.text(),
                     _ if doubt.is_some_and(Doubt::is_from_trust) => "below name_threshold",
@@ -124,6 +129,8 @@ impl Annotator {
                     reason: doubt.filter(|doubt| doubt.is_from_trust()).map(Doubt::text),
                     network_score,
                     name_weight,
+                    negation_cue: cues.negation.map(|cue| cue.of(&document.text).to_owned()),
+                    uncertainty_cue: cues.uncertainty.map(|cue| cue.of(&document.text).to_owned()),
                     nearest: nearest.into_iter().map(describe).collect(),
                 }
             };

@@ -1,5 +1,6 @@
 //! Spans that may be mentions, and spans that are.
 
+use crate::assertion::Assertion;
 use crate::dictionary::ConceptId;
 use crate::lexicon::{Doubt, Match};
 use crate::link::Link;
@@ -38,12 +39,15 @@ pub(crate) struct Candidate {
 pub(crate) struct LinkedSpan {
     pub span: ByteSpan,
     pub sentence: usize,
+    pub sentence_span: ByteSpan,
     pub entity_type: usize,
     pub score: f32,
     pub evidence: Evidence,
     pub link: Option<Link>,
     /// For a list such as `hepatitis B and C`, the concept of each item. Otherwise it is empty.
     pub listed: Vec<ConceptId>,
+    /// `None` if `annotate.assertion` is switched off.
+    pub assertion: Option<Assertion>,
 }
 
 /// An occurrence of a name that is no mention, and lies within none.
@@ -83,11 +87,16 @@ impl Candidate {
         Self { span, entity_type, score, evidence: Evidence::Model, link: None }
     }
 
-    pub fn into_mention(self, tokens: &Tokens, listed: Vec<ConceptId>) -> LinkedSpan {
+    pub fn into_mention(self, tokens: &Tokens, listed: Vec<ConceptId>, assertion: Option<Assertion>) -> LinkedSpan {
         let Self { span, entity_type, score, evidence, link } = self;
+        let sentence = tokens.sentence_of(span.start);
+        // A name such as `St. John's wort` may lie across what was taken for the end of a sentence.
+        let [first, last] = [sentence, tokens.sentence_of(span.end - 1)].map(|sentence| tokens.sentences[sentence]);
         LinkedSpan {
             span: tokens.bytes(span),
-            sentence: tokens.sentence_of(span.start),
+            sentence,
+            sentence_span: tokens.bytes(TokenSpan::new(first.start, last.end)),
+            assertion,
             entity_type,
             score,
             evidence,

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::assertion::AssertionSettings;
+
 /// How mentions are chosen. After a change here the corpus is annotated again, but the model is not retrained.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -35,6 +37,8 @@ pub(crate) struct AnnotateSettings {
     /// content word has at least this probability. 0 scores all spans.
     #[schemars(range(min = 0, max = 1))]
     pub grow_above: f32,
+    #[serde(skip_serializing_if = "AssertionSettings::is_default")]
+    pub assertion: AssertionSettings,
     /// Word pieces in one pass of an encoder. It changes no result. Default: 1,024 on the CPU, and
     /// elsewhere what fits `device.memory_gb`.
     #[serde(skip_serializing)]
@@ -84,6 +88,7 @@ impl Default for AnnotateSettings {
             link_threshold: None,
             link_confidence: None,
             grow_above: 0.05,
+            assertion: AssertionSettings::default(),
             batch_pieces: None,
             cache_spans: 2_000_000,
         }

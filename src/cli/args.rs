@@ -159,6 +159,9 @@ pub(super) enum Command {
         /// A TSV of id and alt_id. Both count as the same concept
         #[arg(long, value_name = "FILE", requires = "gold")]
         alt_ids: Option<PathBuf>,
+        /// Sum the counts up to this concept, any number of times [default: the dictionaries' topmost concepts]
+        #[arg(long, value_name = "ID")]
+        roll_up: Vec<String>,
     },
     /// Write the current documents and their mentions in another format
     Export {

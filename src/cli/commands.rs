@@ -34,7 +34,7 @@ pub(super) fn execute(command: Command) -> Result<()> {
         Command::Link { common, file, entity_type, top, json } => {
             link::run(&Tagger::of(&prepare(&common)?)?, file.as_deref(), entity_type.as_deref(), top.into(), json)
         }
-        Command::Report { common, to, gold, alt_ids } => {
+        Command::Report { common, to, gold, alt_ids, roll_up } => {
             let (pipeline, mut accuracy) = (prepare(&common)?, Vec::new());
             let (context, path) = (Context::new(&pipeline), to.unwrap_or_else(|| pipeline.output.join("report.html")));
             pipeline.check_destination(
@@ -48,7 +48,7 @@ pub(super) fn execute(command: Command) -> Result<()> {
                     EvalRequest { gold: &gold, alt_ids: &alt_ids, scorer: Scorer::Strict, baselines: &[], errors: 0 };
                 accuracy = context.evaluate(&request)?;
             }
-            destination::write_text(Some(&path), &context.report_page(&accuracy)?)?;
+            destination::write_text(Some(&path), &context.report_page(&accuracy, &roll_up)?)?;
             // With a pipe or a device, the path would end up in the page.
             let written = path.canonicalize().ok().filter(|_| !progress::is_quiet() && destination::is_file(&path));
             written.map_or(Ok(()), |path| print(&path.to_string_lossy()))

@@ -79,19 +79,29 @@ fn show(Line { text, mentions, explanations }: &Line, types: &[String]) -> Strin
     let figure = |value: Option<f32>| value.map_or(String::new(), |value| format!("{value:.2}"));
     let row = |m: &Mention| {
         let [id, name] = [&m.concept_id, &m.concept_name].map(|cell| cell.clone().unwrap_or_default());
-        vec![m.mention.clone(), m.entity_type.clone(), m.evidence.clone(), figure(Some(m.score)), id, name]
+        vec![
+            m.mention.clone(),
+            m.entity_type.clone(),
+            m.evidence.clone(),
+            figure(Some(m.score)),
+            id,
+            name,
+            m.flags().collect::<Vec<_>>().join(", "),
+        ]
     };
     if !mentions.is_empty() {
-        let header = ["mention", "type", "evidence", "score", "concept", "name"];
+        let header = ["mention", "type", "evidence", "score", "concept", "name", "flags"];
         shown += &format!("\n\n{}\n", layout(&header, &mentions.iter().map(row).collect::<Vec<_>>()));
     }
     let row = |e: &Explanation| {
         let nearest: Vec<_> =
             e.nearest.iter().map(|near| format!("{} {:.2}", near.concept_name, near.similarity)).collect();
+        let cues = [("negated", &e.negation_cue), ("uncertain", &e.uncertainty_cue)];
+        let cues = cues.map(|(flag, cue)| cue.as_ref().map(|cue| format!(", {flag} by \"{cue}\"")).unwrap_or_default());
         vec![
             e.span.clone(),
             e.entity_type.clone(),
-            e.reason.map_or(e.decision.into(), |reason| format!("{}: {reason}", e.decision)),
+            e.reason.map_or(e.decision.to_owned(), |reason| format!("{}: {reason}", e.decision)) + &cues.concat(),
             figure(e.network_score),
             figure(e.name_weight),
             nearest.join("; "),

@@ -39,7 +39,12 @@ impl Pipeline {
         for entity in self.entities.values() {
             files.extend(entity.block_files.iter().chain(&entity.allow_files).cloned());
             for source in &entity.dictionary {
-                files.extend(dictionary::files(source).unwrap_or_default().into_iter().chain([source.path.clone()]));
+                files.extend(
+                    dictionary::files(source, self.record.format_version)
+                        .unwrap_or_default()
+                        .into_iter()
+                        .chain([source.path.clone()]),
+                );
             }
         }
         for corpus in [&self.corpus].into_iter().chain(&self.train.corpus) {

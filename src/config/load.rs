@@ -7,10 +7,10 @@ use super::{Pipeline, check, defaults, schema, tree};
 use crate::corpus::PathPattern;
 use crate::error::Error;
 use crate::error::Result;
-use crate::fetch;
 use crate::fetch::mirror::DownloadSettings;
 use crate::model::Method;
-use crate::output::{FolderRecord, Output};
+use crate::output::{FolderRecord, Output, ShardTable};
+use crate::{fetch, progress, versions};
 
 /// Where the settings that the file leaves out come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +46,27 @@ impl Pipeline {
         }
     }
 
+    /// DuckDB does not tell columns apart by their case, so neither does this.
+    fn check_kept_columns(&mut self) -> Result<(), String> {
+        let (columns, schema) = (&mut self.corpus.columns, ShardTable::Documents.schema(versions::FORMAT));
+        let mut taken: Vec<_> = schema.fields().iter().map(|field| field.name().clone()).collect();
+        for name in columns.added() {
+            if taken.contains(&name.to_lowercase()) {
+                return Err(format!(
+                    "`corpus.columns.keep` has `{name}`, but `documents` already has a column of that name. \
+                     Take it off the list, or give the column another title in your files"
+                ));
+            }
+            taken.push(name.to_lowercase());
+        }
+        if self.record.format_version == 1 && !std::mem::take(&mut columns.keep).is_empty() {
+            progress::warn(
+                "`corpus.columns.keep` has no effect until `run --upgrade`, because this folder keeps its columns",
+            );
+        }
+        Ok(())
+    }
+
     /// Reads the file, applies each `KEY=VALUE`, and checks the whole.
     pub fn load(path: &Path, overrides: &[String], defaults: Defaults) -> Result<Self> {
         let mut root = tree::Node::read(path)?;
@@ -62,6 +83,7 @@ impl Pipeline {
         let mut pipeline = Self { file: path.to_owned(), record, found_record, ..settings };
         pipeline.train.syngen.is_teacher = pipeline.model.method != Method::Syngen;
         pipeline.place_downloads();
+        pipeline.check_kept_columns().map_err(|cause| wrong(&cause))?;
         let sources =
             pipeline.entities.values().flat_map(|entity| &entity.dictionary).map(|source| source.path.clone());
         let others = pipeline.corrections.iter().cloned().chain([path.to_owned(), pipeline.output.clone()]);

@@ -78,6 +78,8 @@ mod tests {
             ("changes", columns(schema::changes().fields())),
             ("doubted", columns(crate::output::doubted::schema().fields())),
             ("concepts", columns(crate::dictionary::concepts::schema().fields())),
+            ("hierarchy", columns(crate::dictionary::Relation::Parent.schema().fields())),
+            ("xrefs", columns(crate::dictionary::Relation::Xref.schema().fields())),
             ("negatives", columns(crate::train::negatives::schema().fields())),
         ] {
             let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("schemas/{name}.json"));

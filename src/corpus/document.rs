@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Citation;
 use crate::text::{ByteSpan, Tokens};
 
 pub(crate) enum Record {
@@ -26,32 +27,14 @@ pub(crate) struct Document {
     pub sections: Vec<Section>,
     /// `None` where the format has no such fields.
     pub citation: Option<Citation>,
+    /// The cells of the user's own columns. It is empty where the format has no columns.
+    pub kept: Vec<Option<String>>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Section {
     pub label: String,
     pub span: ByteSpan,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Citation {
-    pub year: Option<i32>,
-    pub journal: Option<String>,
-    pub doi: Option<String>,
-    pub languages: Option<Vec<String>>,
-    pub publication_types: Option<Vec<String>>,
-    pub mesh_ids: Option<Vec<String>>,
-    pub retracted: Option<bool>,
-}
-
-impl Citation {
-    pub const RETRACTED: &str = "Retracted Publication";
-
-    /// Finds the year in a free-form date, as the first number of four digits: 1998 in `Winter 1998-1999`.
-    pub fn year_in(date: &str) -> Option<i32> {
-        date.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 4)?.parse().ok()
-    }
 }
 
 impl Document {

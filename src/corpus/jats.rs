@@ -1,6 +1,7 @@
 //! Full texts in JATS, as PubMed Central publishes them.
 
-use super::{Citation, Document, Reader, Record};
+use super::jats_front::{self, collapse};
+use super::{Document, Reader, Record};
 use crate::error::Result;
 use crate::formats::Input;
 use crate::formats::xml::{Element, Node, Records};
@@ -31,14 +32,11 @@ impl JatsReader {
 impl Reader for JatsReader {
     fn next_record(&mut self) -> Result<Option<Record>> {
         let Some(article) = self.0.next()? else { return Ok(None) };
-        let first = |path: &str| article.texts(&format!("front/{path}")).next().map(|text| collapse(&text));
-        let id = |kinds: &[&str]| {
-            let ids = article.all("front/article-meta/article-id");
-            ids.iter().find(|id| kinds.contains(&id.attribute("pub-id-type"))).map(|id| id.text().trim().to_owned())
-        };
-        let pmcid = id(&["pmc", "pmcid"]).map(|id| format!("PMC{}", id.trim_start_matches("PMC")));
+        let citation = jats_front::citation(&article);
         let doc_id =
-            pmcid.or(id(&["pmid"])).or(id(&["doi"])).unwrap_or_else(|| super::reader::stem(&self.0.input().path));
+            jats_front::id(&article, &["pmc", "pmcid"]).map(|id| format!("PMC{}", id.trim_start_matches("PMC")));
+        let doc_id = doc_id.or_else(|| jats_front::id(&article, &["pmid"])).or_else(|| citation.doi.clone());
+        let doc_id = doc_id.unwrap_or_else(|| super::reader::stem(&self.0.input().path));
         let mut title = vec![String::new()];
         for part in ["article-title", "subtitle"]
             .map(|part| article.all(&format!("front/article-meta/title-group/{part}")))
@@ -57,22 +55,13 @@ impl Reader for JatsReader {
                 add(&mut document, element, title.as_deref().unwrap_or("body"));
             }
         }
-        document.citation = Some(Citation {
-            year: first("article-meta/pub-date/year").and_then(|year| year.parse().ok()),
-            journal: first("journal-meta/journal-title-group/journal-title").or(first("journal-meta/journal-title")),
-            doi: id(&["doi"]),
-            ..Citation::default()
-        });
+        document.citation = Some(citation);
         Ok(Some(Record::Document(Box::new(document))))
     }
 
     fn file_bytes(&self) -> u64 {
         self.0.input().file_bytes()
     }
-}
-
-fn collapse(text: &str) -> String {
-    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn add(document: &mut Document, element: &Element, label: &str) {

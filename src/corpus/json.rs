@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use serde_json::{Map, Value};
 
-use super::table::{NO_TEXT, ONLY_TITLES};
+use super::table::{NO_TEXT, ONLY_TITLES, lacks_kept};
 use super::{Columns, Reader, Record, bioc};
 use crate::error::{Error, Result};
 use crate::formats::Input;
@@ -27,6 +27,7 @@ pub(super) struct JsonReader {
     has_body: bool,
     /// The keys named in `corpus.columns` that no record has had so far.
     unseen: Vec<String>,
+    unseen_kept: Vec<String>,
 }
 
 /// The state of the scan that finds where a record ends, without parsing it.
@@ -44,6 +45,7 @@ impl JsonReader {
             || input.head.contains("\"documents\"") && input.head.contains("\"infons\"");
         Self {
             unseen: columns.named().cloned().collect(),
+            unseen_kept: columns.keep.clone(),
             input,
             columns,
             is_bioc,
@@ -83,8 +85,10 @@ impl JsonReader {
             (self.has_text, self.has_body) = (true, true);
             return Ok(bioc::from_json(object.get("id").map_or_else(|| self.count.to_string(), text), passages));
         }
-        let (header, row): (Vec<_>, Vec<_>) = object.iter().map(|(key, value)| (key.clone(), text(value))).unzip();
-        self.unseen.retain(|title| column(&header, &[title]).is_none());
+        let (header, mut row): (Vec<_>, Vec<_>) = object.iter().map(|(key, value)| (key.clone(), text(value))).unzip();
+        [&mut self.unseen, &mut self.unseen_kept]
+            .into_iter()
+            .for_each(|titles| titles.retain(|title| column(&header, &[title]).is_none()));
         let Some(positions) = self.columns.find(&header, false) else { return Ok(Record::Skipped(NO_TEXT)) };
         let is_nested =
             |at: usize| object[&header[at]].is_object() || object[&header[at]].is_array() && !positions.is_text(at);
@@ -96,6 +100,10 @@ impl JsonReader {
             return Err(Error::line(&self.input.path, self.line, cause));
         }
         (self.has_text, self.has_body) = (true, self.has_body || positions.has_text());
+        // A kept list stays JSON, so that its items can be told apart.
+        for at in positions.only_kept().filter(|&at| object[&header[at]].is_array()) {
+            row[at] = object[&header[at]].to_string();
+        }
         Ok(positions.record(&header, &row, self.count))
     }
 
@@ -105,6 +113,9 @@ impl JsonReader {
             return Err(self.columns.not_found(&self.input.path, &[]));
         } else if self.has_text && !self.has_body {
             progress::warn(Error::file(&self.input.path, ONLY_TITLES));
+        }
+        for title in self.unseen_kept.iter().filter(|_| self.count > 0 && !self.is_bioc) {
+            progress::warn(Error::file(&self.input.path, lacks_kept(title)));
         }
         Ok(())
     }

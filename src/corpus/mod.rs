@@ -3,13 +3,16 @@
 mod archive;
 mod bioc;
 mod checked;
+mod citation;
 mod document;
 mod files;
 mod format;
 mod jats;
+mod jats_front;
 mod json;
 mod nbib;
 mod pubmed;
+mod pubmed_record;
 pub(crate) mod pubtator;
 mod reader;
 mod shard_input;
@@ -17,7 +20,8 @@ mod skipper;
 mod table;
 mod text;
 
-pub(crate) use document::{Citation, Document, Record, Section};
+pub(crate) use citation::{Author, Citation};
+pub(crate) use document::{Document, Record, Section};
 pub(crate) use files::{CorpusFile, CorpusSettings, PathPattern};
 pub(crate) use reader::Reader;
 pub(crate) use shard_input::ShardInput;

@@ -1,6 +1,6 @@
 //! PubMed's own text export, which citation managers know as `.nbib` or MEDLINE.
 
-use super::{Citation, Document, Reader, Record};
+use super::{Author, Citation, Document, Reader, Record};
 use crate::error::Result;
 use crate::formats::Input;
 
@@ -66,8 +66,36 @@ fn record(fields: &[(String, String)]) -> Option<Record> {
         doi: all("LID").chain(all("AID")).find_map(|id| id.strip_suffix(" [doi]").map(str::to_owned)),
         languages: Some(all("LA").collect()),
         publication_types: Some(all("PT").collect()),
+        published: all("DP").find_map(|date| Citation::first_day_in(&date)),
+        pmcid: all("PMC").find_map(|id| Citation::pmcid_in(&id)),
+        keywords: Some(all("OT").map(|keyword| keyword.trim_start_matches('*').to_owned()).collect()),
+        authors: Some(authors(fields)),
+        // The format has the headings' names, but not their ids.
         mesh_ids: None,
+        major_mesh_ids: None,
         retracted: Some(all("RIN").next().is_some() || all("PT").any(|kind| kind == Citation::RETRACTED)),
     });
     Some(Record::Document(Box::new(document)))
+}
+
+/// An author's fields follow their name, up to the next person. Old records have one affiliation, before all names.
+fn authors(fields: &[(String, String)]) -> Vec<Author> {
+    let name_tag = if fields.iter().any(|(tag, _)| tag == "FAU") { "FAU" } else { "AU" };
+    let (mut authors, mut next, mut is_other_person) = (Vec::<Author>::new(), Author::default(), false);
+    for (tag, value) in fields {
+        match tag.as_str() {
+            tag if tag == name_tag || tag == "CN" => {
+                authors.push(Author { name: value.clone(), ..std::mem::take(&mut next) });
+                is_other_person = false;
+            }
+            "FED" | "ED" | "FIR" | "IR" => is_other_person = true,
+            _ if is_other_person => {}
+            "AD" => authors.last_mut().unwrap_or(&mut next).affiliations.push(value.clone()),
+            "AUID" if value.starts_with("ORCID") => {
+                authors.last_mut().unwrap_or(&mut next).orcid = Author::orcid_in(value)
+            }
+            _ => {}
+        }
+    }
+    authors
 }

@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 
-use super::{Document, Record};
-use crate::corpus;
+use crate::corpus::{self, Document, Record};
 use crate::error::Result;
 
 fn read(bytes: &[u8]) -> Result<Vec<Record>> {

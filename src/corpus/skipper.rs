@@ -8,8 +8,8 @@ use memchr::memmem::Finder;
 /// The most element names to keep a searcher for. Elements with further names are parsed as usual.
 const MAX_NAMES: usize = 256;
 
-/// Skips the content of elements that a reader does not need. Authors and references are most of
-/// a record, and parsing them would take most of the time.
+/// Skips the content of elements that a reader does not need. References and histories are much of
+/// a record, and parsing them would take much of the time.
 #[derive(Default)]
 pub(super) struct Skipper {
     end_tags: HashMap<String, Finder<'static>>,

@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Citation, Document, Reader, Record};
 use crate::error::{Error, Result};
-use crate::formats::tabular::{Table, column};
+use crate::formats::tabular::{Table, column, is_titled};
 use crate::progress;
 
 pub(super) const NO_TEXT: &str = "no text";
 pub(super) const ONLY_TITLES: &str =
     "only titles are read: name the column of the text under `corpus.columns`, if there is one";
+
+/// `documents` has these columns of text already, so a kept column with such a title fills that one.
+const FILLED: [&str; 3] = ["journal", "doi", "pmcid"];
 
 /// Which columns of a table, or keys of a JSON object, make a document.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +30,9 @@ pub(crate) struct Columns {
     pub text: Vec<String>,
     /// Default: year or publication_year.
     pub year: Option<String>,
+    /// Further columns to copy into `documents`, as text. They are null for a file that lacks them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keep: Vec<String>,
 }
 
 pub(super) struct Positions {
@@ -34,6 +40,8 @@ pub(super) struct Positions {
     title: Option<usize>,
     text: Vec<usize>,
     year: Option<usize>,
+    filled: [Option<usize>; FILLED.len()],
+    added: Vec<Option<usize>>,
 }
 
 impl Columns {
@@ -55,6 +63,8 @@ impl Columns {
             title: find(&self.title, &["title", "article_title"]),
             text: text.iter().filter_map(|title| column(header, &[title])).collect(),
             year: find(&self.year, &["year", "publication_year"]),
+            filled: FILLED.map(|title| column(&self.keep, &[title]).and_then(|_| column(header, &[title]))),
+            added: self.added().map(|title| exact_column(header, title)).collect(),
         };
         (positions.title.is_some() || !positions.text.is_empty()).then_some(positions)
     }
@@ -63,6 +73,11 @@ impl Columns {
     pub(super) fn known(&self, header: &[String]) -> usize {
         self.find(header, true)
             .map_or(0, |found| found.text.len() + [found.id, found.title, found.year].iter().flatten().count())
+    }
+
+    /// The kept columns that `documents` gains.
+    pub fn added(&self) -> impl Iterator<Item = &String> {
+        self.keep.iter().filter(|&kept| !FILLED.iter().any(|title| is_titled(kept, title)))
     }
 
     pub(super) fn named(&self) -> impl Iterator<Item = &String> {
@@ -82,10 +97,25 @@ impl Columns {
     }
 }
 
+/// `dose (mg)` and `dose mg` count as one title, unless the header has both.
+fn exact_column(header: &[String], title: &str) -> Option<usize> {
+    header.iter().position(|cell| cell == title).or_else(|| column(header, &[title]))
+}
+
+/// A misspelt title would otherwise give nulls without a word.
+pub(super) fn lacks_kept(title: &str) -> String {
+    format!("it has no column `{title}`, which `corpus.columns.keep` names, so that is null for its documents")
+}
+
 impl Positions {
     /// The columns of the id, the title and the text.
     pub fn used(&self) -> impl Iterator<Item = usize> {
         self.id.into_iter().chain(self.title).chain(self.text.iter().copied())
+    }
+
+    /// The kept columns that have no other use.
+    pub fn only_kept(&self) -> impl Iterator<Item = usize> {
+        self.added.iter().flatten().copied().filter(|&at| !self.used().any(|used| used == at))
     }
 
     pub fn is_text(&self, column: usize) -> bool {
@@ -108,7 +138,10 @@ impl Positions {
         let mut document = Document::new(id, 1, self.title.map_or("", |at| &row[at]));
         self.text.iter().for_each(|&at| document.append(&header[at].to_lowercase(), &row[at]));
         let year = self.year.and_then(|at| Citation::year_in(&row[at]));
-        document.citation = year.map(|year| Citation { year: Some(year), ..Citation::default() });
+        let cell = |at: &Option<usize>| Some(row[(*at)?].clone()).filter(|cell| !cell.is_empty());
+        let [journal, doi, pmcid] = self.filled.each_ref().map(cell);
+        document.citation = Some(Citation { year, journal, doi, pmcid, ..Citation::default() });
+        document.kept = self.added.iter().map(cell).collect();
         if document.text.is_empty() { Record::Skipped(NO_TEXT) } else { Record::Document(Box::new(document)) }
     }
 }
@@ -125,6 +158,9 @@ impl TableReader {
         let positions = columns.find(&table.header, true).expect("the header was accepted");
         if !positions.has_text() && table.header.len() > 1 + usize::from(positions.id.is_some()) {
             progress::warn(table.error(ONLY_TITLES));
+        }
+        for title in columns.keep.iter().filter(|title| column(&table.header, &[title]).is_none()) {
+            progress::warn(table.error(lacks_kept(title)));
         }
         Self { positions, table, count: 0, has_warned: false }
     }

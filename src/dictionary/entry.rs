@@ -1,6 +1,10 @@
 //! What the readers of all formats have in common.
 
-use super::DictionarySource;
+use std::borrow::Cow;
+
+use super::concepts::Builder;
+use super::relations::{OfType, Relation};
+use super::{DictionarySource, curie};
 
 /// One name of one concept, as a file gives it.
 pub(super) struct Entry {
@@ -12,7 +16,42 @@ pub(super) struct Entry {
     pub taxon: Option<u32>,
 }
 
-pub(super) type Emit<'a> = &'a mut dyn FnMut(Entry);
+/// Takes what a reader finds in one file.
+pub(super) struct Sink<'a> {
+    pub entity_type: &'a str,
+    /// From `id_prefix`.
+    pub prefix: &'a str,
+    pub names: &'a mut Builder,
+    pub name_count: usize,
+    pub relations: &'a mut OfType,
+}
+
+impl Sink<'_> {
+    fn prefixed<'b>(&self, id: &'b str) -> Cow<'b, str> {
+        if id.starts_with(self.prefix) { id.into() } else { format!("{}{id}", self.prefix).into() }
+    }
+
+    pub fn name(&mut self, entry: Entry) {
+        let id = self.prefixed(&entry.id);
+        self.name_count += 1;
+        self.names.add(self.entity_type, &id, &entry.name, entry.preferred, &entry.source);
+        self.names.set_taxon(self.entity_type, &id, entry.taxon);
+    }
+
+    /// Readers also give the parents of the concepts that a filter leaves out, since those may lie between two others.
+    pub fn parent(&mut self, id: &str, parent: &str) {
+        self.relations.add(Relation::Parent, &self.prefixed(id), &self.prefixed(parent));
+    }
+
+    /// It is passed over unless it is a concept's CURIE.
+    pub fn xref(&mut self, id: &str, xref: &str) {
+        curie::normalised(xref).into_iter().for_each(|xref| self.verbatim_xref(id, &xref));
+    }
+
+    pub fn verbatim_xref(&mut self, id: &str, xref: &str) {
+        self.relations.add(Relation::Xref, &self.prefixed(id), xref);
+    }
+}
 
 /// Whether one of a concept's tree numbers is wanted, and none is under `exclude_trees`.
 pub(super) fn is_within<S: AsRef<str>>(numbers: impl Iterator<Item = S>, source: &DictionarySource) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::entry::{Emit, Entry};
+use super::entry::{Entry, Sink};
 use super::{DictionarySource, list, mesh, obo, table, taxonomy, umls};
 use crate::error::{Error, Result};
 use crate::formats::{Input, tabular, xml};
@@ -74,41 +74,36 @@ impl Format {
     }
 }
 
-/// The files whose content decides what is read.
-pub(crate) fn files(source: &DictionarySource) -> Result<Vec<PathBuf>> {
-    match Format::of(source)?.check(source)? {
-        Format::Umls => Ok(umls::UmlsReader::open(source)?.files()),
-        _ => Ok(vec![source.path.clone()]),
-    }
+/// The files whose content decides what is read. A folder of format 1 has no hierarchy, and so is without its files.
+pub(crate) fn files(source: &DictionarySource, folder_format: u32) -> Result<Vec<PathBuf>> {
+    let (names, hierarchy) = match Format::of(source)?.check(source)? {
+        Format::Umls => umls::UmlsReader::open(source).map(|reader| (reader.files(), reader.hierarchy_files()))?,
+        Format::Taxonomy => (vec![source.path.clone()], Vec::from_iter(taxonomy::nodes_file(source))),
+        _ => (vec![source.path.clone()], Vec::new()),
+    };
+    Ok(if folder_format == 1 { names } else { [names, hierarchy].concat() })
 }
 
-/// Passes each name in the file to `emit`. `siblings` are all the sources of the entity type, among which MeSH
+/// Passes the names and relations in the file to `sink`. `siblings` are all the sources of the entity type, among which MeSH
 /// supplements find their descriptor file.
-pub(super) fn read(
-    source: &DictionarySource,
-    siblings: &[DictionarySource],
-    entity_type: &str,
-    emit: Emit,
-) -> Result<()> {
+pub(super) fn read(source: &DictionarySource, siblings: &[DictionarySource], sink: &mut Sink) -> Result<()> {
     match Format::of(source)?.check(source)? {
-        Format::Umls => umls::UmlsReader::open(source)?.read(emit),
-        Format::Descriptors => mesh::read_descriptors(source, emit),
+        Format::Umls => umls::UmlsReader::open(source)?.read(sink),
+        Format::Descriptors => mesh::read_descriptors(source, sink),
         Format::Supplements => {
             let descriptors =
                 siblings.iter().find(|other| Format::of(other).is_ok_and(|format| format == Format::Descriptors));
-            mesh::read_supplements(source, descriptors, emit)
+            mesh::read_supplements(source, descriptors, sink)
         }
-        Format::Obo => obo::read(source, emit),
-        Format::Taxonomy => taxonomy::read(source, emit),
-        Format::Table if source.list => read_list(source, emit),
-        Format::Table => match table::read(source, entity_type, false, emit)? {
+        Format::Obo => obo::read(source, sink),
+        Format::Taxonomy => taxonomy::read(source, sink),
+        Format::Table if source.list => read_list(source, sink),
+        Format::Table => match table::read(source, false, sink)? {
             None => Ok(()),
             Some(first_row) if source.columns.is_none() && !table::has_id(&first_row) && is_list(source)? => {
-                read_list(source, emit)
+                read_list(source, sink)
             }
-            Some(_) => {
-                table::read(source, entity_type, true, emit)?.map_or(Ok(()), |row| Err(table::no_header(source, &row)))
-            }
+            Some(_) => table::read(source, true, sink)?.map_or(Ok(()), |row| Err(table::no_header(source, &row))),
         },
     }
 }
@@ -129,7 +124,7 @@ fn is_list(source: &DictionarySource) -> Result<bool> {
         && ![',', ';', '|'].into_iter().any(|mark| is_separator(mark) || is_everywhere(mark)))
 }
 
-fn read_list(source: &DictionarySource, emit: Emit) -> Result<()> {
+fn read_list(source: &DictionarySource, sink: &mut Sink) -> Result<()> {
     let (origin, mut names) = (table::stem(&source.path), Vec::new());
     if !tabular::is_binary(&source.path) {
         names = list::read_list(&[], std::slice::from_ref(&source.path))?;
@@ -141,7 +136,7 @@ fn read_list(source: &DictionarySource, emit: Emit) -> Result<()> {
         }
     }
     for name in names.into_iter().filter(|name| !name.is_empty()) {
-        emit(Entry { taxon: None, id: format!("{origin}:{name}"), name, preferred: true, source: origin.clone() });
+        sink.name(Entry { taxon: None, id: format!("{origin}:{name}"), name, preferred: true, source: origin.clone() });
     }
     Ok(())
 }

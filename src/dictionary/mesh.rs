@@ -1,9 +1,9 @@
 //! MeSH's descriptors and supplementary concepts, as NLM publishes them in XML.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::DictionarySource;
-use super::entry::{Emit, Entry, is_within};
+use super::entry::{Entry, Sink, is_within};
 use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::formats::xml::{Element, Records};
@@ -15,20 +15,26 @@ fn is_wanted(descriptor: &Element, source: &DictionarySource) -> bool {
     is_within(descriptor.texts("TreeNumberList/TreeNumber"), source)
 }
 
-pub(super) fn read_descriptors(source: &DictionarySource, emit: Emit) -> Result<()> {
-    read(
-        source,
-        ["DescriptorRecord", "DescriptorUI", "DescriptorName/String"],
-        |record| is_wanted(record, source),
-        emit,
-    )
+/// A descriptor's parents are those whose tree numbers are its own without the last part.
+pub(super) fn read_descriptors(source: &DictionarySource, sink: &mut Sink) -> Result<()> {
+    let mut owners = HashMap::default();
+    let visit = |id: &str, record: &Element, _: &mut Sink| {
+        owners.extend(record.texts("TreeNumberList/TreeNumber").map(|number| (number, id.to_owned())));
+        is_wanted(record, source)
+    };
+    read(source, ["DescriptorRecord", "DescriptorUI", "DescriptorName/String"], visit, sink)?;
+    for (number, id) in &owners {
+        let mut above = number.rmatch_indices('.').map(|(end, _)| &number[..end]);
+        above.find_map(|number| owners.get(number)).into_iter().for_each(|parent| sink.parent(id, parent));
+    }
+    Ok(())
 }
 
 /// A supplement has no tree numbers of its own, so it is filtered by those of the descriptors that it is mapped to.
 pub(super) fn read_supplements(
     source: &DictionarySource,
     descriptors: Option<&DictionarySource>,
-    emit: Emit,
+    sink: &mut Sink,
 ) -> Result<()> {
     let mut wanted = None;
     if source.filters_by_tree() {
@@ -40,28 +46,52 @@ pub(super) fn read_supplements(
             wanted.extend(record.texts("DescriptorUI").filter(|_| is_wanted(&record, source)));
         }
     }
-    let keeps = |record: &Element| {
-        let mut headings = record.texts("HeadingMappedToList/HeadingMappedTo/DescriptorReferredTo/DescriptorUI");
-        wanted.as_ref().is_none_or(|wanted| headings.any(|id| wanted.contains(id.trim_start_matches('*'))))
+    let keeps = |id: &str, record: &Element, sink: &mut Sink| {
+        let headings = record.texts("HeadingMappedToList/HeadingMappedTo/DescriptorReferredTo/DescriptorUI");
+        let headings: Vec<_> = headings.map(|heading| heading.trim_start_matches('*').to_owned()).collect();
+        let is_kept = wanted.as_ref().is_none_or(|wanted| headings.iter().any(|heading| wanted.contains(heading)));
+        headings.iter().filter(|_| is_kept).for_each(|heading| sink.parent(id, &format!("MESH:{heading}")));
+        is_kept
     };
-    read(source, ["SupplementalRecord", "SupplementalRecordUI", "SupplementalRecordName/String"], keeps, emit)
+    read(source, ["SupplementalRecord", "SupplementalRecordUI", "SupplementalRecordName/String"], keeps, sink)
 }
 
 fn read(
     source: &DictionarySource,
     [name, id, heading]: [&'static str; 3],
-    keeps: impl Fn(&Element) -> bool,
-    emit: Emit,
+    mut keeps: impl FnMut(&str, &Element, &mut Sink) -> bool,
+    sink: &mut Sink,
 ) -> Result<()> {
     let mut records = Records::new(Input::open(&source.path)?, name);
     while let Some(record) = records.next()? {
         let id = record.texts(id).next().ok_or_else(|| records.error(format_args!("a record has no <{id}>")))?;
-        let names = record.texts(heading).chain(record.texts("ConceptList/Concept/TermList/Term/String"));
-        if keeps(&record) {
-            names.for_each(|name| {
-                emit(Entry { taxon: None, id: format!("MESH:{id}"), name, preferred: false, source: "MSH".into() })
-            });
+        let id = format!("MESH:{id}");
+        if keeps(&id, &record, sink) {
+            for name in record.texts(heading).chain(record.texts("ConceptList/Concept/TermList/Term/String")) {
+                sink.name(Entry { taxon: None, id: id.clone(), name, preferred: false, source: "MSH".into() });
+            }
+            registry_numbers(&record, heading).for_each(|xref| sink.xref(&id, &xref));
         }
     }
     Ok(())
+}
+
+/// Those of the record's preferred concept. A related number counts only if it is labelled with the record's own name,
+/// as in `50-78-2 (Aspirin)`. The others are of salts and isomers.
+fn registry_numbers(record: &Element, heading: &str) -> impl Iterator<Item = String> {
+    let own = format!(" ({})", record.texts(heading).next().unwrap_or_default());
+    let mut numbers = Vec::new();
+    for concept in
+        record.all("ConceptList/Concept").into_iter().filter(|one| one.attribute("PreferredConceptYN") == "Y")
+    {
+        numbers.extend(concept.texts("RegistryNumber").chain(concept.texts("RegistryNumberList/RegistryNumber")));
+        let related = concept.texts("RelatedRegistryNumberList/RelatedRegistryNumber");
+        numbers.extend(related.filter_map(|number| number.strip_suffix(&own).map(str::to_owned)));
+    }
+    numbers.into_iter().filter_map(|number| match (number.strip_prefix("EC "), number.strip_prefix("txid")) {
+        (Some(enzyme), _) => Some(format!("EC:{enzyme}")),
+        (_, Some(taxon)) => Some(format!("NCBITaxon:{taxon}")),
+        _ if number.contains('-') => Some(format!("CAS:{number}")),
+        _ => (number.len() == 10).then(|| format!("UNII:{number}")),
+    })
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::entry::{Emit, Entry};
+use super::entry::{Entry, Sink};
 use super::settings::Scope;
 use super::{DictionarySource, table};
 use crate::error::{Error, Result};
@@ -14,6 +14,7 @@ struct Term {
     name: Option<String>,
     synonyms: Vec<String>,
     parents: Vec<String>,
+    xrefs: Vec<String>,
     is_obsolete: bool,
 }
 
@@ -21,11 +22,12 @@ pub(super) fn is_obo(head: &str) -> bool {
     head.lines().any(|line| line.starts_with("format-version:") || line.trim() == "[Term]")
 }
 
-pub(super) fn read(source: &DictionarySource, emit: Emit) -> Result<()> {
+pub(super) fn read(source: &DictionarySource, sink: &mut Sink) -> Result<()> {
     let (terms, origin) = (terms(source)?, table::stem(&source.path));
     let mut children: HashMap<&str, Vec<&str>> = HashMap::default();
     for term in &terms {
         term.parents.iter().for_each(|parent| children.entry(parent).or_default().push(&term.id));
+        term.parents.iter().for_each(|parent| sink.parent(&term.id, parent));
     }
     if let Some(root) = source.roots.iter().find(|&root| terms.iter().all(|term| term.id != *root)) {
         return Err(Error::file(&source.path, format_args!("it has no term {root}, which `roots` names")));
@@ -37,8 +39,9 @@ pub(super) fn read(source: &DictionarySource, emit: Emit) -> Result<()> {
         }
     }
     for term in terms.iter().filter(|term| !term.is_obsolete && (source.roots.is_empty() || kept.contains(&*term.id))) {
+        term.xrefs.iter().for_each(|xref| sink.xref(&term.id, xref));
         for name in term.name.iter().chain(&term.synonyms).filter(|name| !name.is_empty()) {
-            emit(Entry {
+            sink.name(Entry {
                 taxon: None,
                 id: term.id.clone(),
                 name: name.clone(),
@@ -73,6 +76,7 @@ fn terms(source: &DictionarySource) -> Result<Vec<Term>> {
                 )
             }
             "is_a" => term.parents.push(first_word()),
+            "xref" | "xref_analog" => term.xrefs.push(first_word().replace('\\', "")),
             "is_obsolete" => term.is_obsolete = first_word() == "true",
             _ if tag.ends_with("synonym") => {
                 let quoted = value.trim().strip_prefix('"').map(|value| unescape(value, |rest| rest.starts_with('"')));

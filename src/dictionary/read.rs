@@ -3,28 +3,27 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Dictionary, DictionarySource, EntitySettings, concepts, files, format, umls};
+use super::entry::Sink;
+use super::{Dictionary, DictionarySource, EntitySettings, Relations, concepts, files, format, umls};
 use crate::error::Error;
 use crate::error::Result;
+use crate::versions;
 
 /// Checks that `path` is a dictionary in a known format, and returns whether it is the UMLS.
 pub(crate) fn check_file(path: &Path) -> Result<bool> {
-    files(&DictionarySource { path: path.to_owned(), ..DictionarySource::default() }).map(|_| umls::is_umls(path))
+    files(&DictionarySource { path: path.to_owned(), ..DictionarySource::default() }, versions::FORMAT)
+        .map(|_| umls::is_umls(path))
 }
 
 /// Reads the dictionaries of all entity types.
-pub(crate) fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<Dictionary> {
-    let mut builder = concepts::Builder::default();
+pub(crate) fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<(Dictionary, Relations)> {
+    let (mut names, mut all) = (concepts::Builder::default(), Relations::default());
     for (entity_type, entity) in entities {
         for source in &entity.dictionary {
-            let (mut count, prefix) = (0, source.id_prefix.as_deref().unwrap_or_default());
-            format::read(source, &entity.dictionary, entity_type, &mut |entry| {
-                count += 1;
-                let id = if entry.id.starts_with(prefix) { entry.id } else { format!("{prefix}{}", entry.id) };
-                builder.add(entity_type, &id, &entry.name, entry.preferred, &entry.source);
-                builder.set_taxon(entity_type, &id, entry.taxon);
-            })?;
-            if count == 0 {
+            let (prefix, relations) = (source.id_prefix.as_deref().unwrap_or_default(), all.of_type(entity_type));
+            let mut sink = Sink { entity_type, prefix, names: &mut names, name_count: 0, relations };
+            format::read(source, &entity.dictionary, &mut sink)?;
+            if sink.name_count == 0 {
                 let cause = format!(
                     "no names are left for `{entity_type}`: the file has none, or its filters or its `entity_type` column match none"
                 );
@@ -32,5 +31,5 @@ pub(crate) fn read(entities: &BTreeMap<String, EntitySettings>) -> Result<Dictio
             }
         }
     }
-    Ok(builder.finish())
+    Ok((names.finish(), all))
 }

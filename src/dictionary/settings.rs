@@ -146,6 +146,18 @@ impl DictionarySource {
         self.semantic_types.iter().map(String::as_str).chain(preset.iter().copied()).collect()
     }
 
+    pub(super) fn keeps_language(&self, language: &str) -> bool {
+        self.languages
+            .as_ref()
+            .map_or(language == "ENG", |all| all.iter().any(|one| one.eq_ignore_ascii_case(language)))
+    }
+
+    /// For a row of the UMLS, given its SAB and SUPPRESS.
+    pub(super) fn keeps_row(&self, source: &str, suppress: &str) -> bool {
+        (self.sources.is_empty() || self.sources.iter().any(|one| one.eq_ignore_ascii_case(source)))
+            && (self.keep_suppressed || suppress == "N")
+    }
+
     pub(super) fn filters_by_tree(&self) -> bool {
         [&self.trees, &self.exclude_trees, &self.ignore_trees].iter().any(|trees| !trees.is_empty())
     }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::entry::{Emit, Entry, is_within};
+use super::entry::{Entry, Sink, is_within};
+use super::table_relations::{EMPTY_CELLS, RelationColumns};
 use super::{DictionarySource, bare_id};
 use crate::error::{Error, Result};
 use crate::formats::tabular::{Table, column, is_titled};
@@ -110,14 +111,9 @@ fn guessed_positions(header: &[String], source: &DictionarySource) -> Option<Pos
     Some(Positions { id, name, layout: &PLAIN })
 }
 
-/// Passes each name in the table to `emit`, and returns `None`. If no header is found, it reads no names and returns
+/// Passes each name in the table to `sink`, and returns `None`. If no header is found, it reads no names and returns
 /// the first row, so that the caller can try the file as a plain list, and then with `guesses`.
-pub(super) fn read(
-    source: &DictionarySource,
-    entity_type: &str,
-    guesses: bool,
-    emit: Emit,
-) -> Result<Option<Vec<String>>> {
+pub(super) fn read(source: &DictionarySource, guesses: bool, sink: &mut Sink) -> Result<Option<Vec<String>>> {
     let positions = if guesses { guessed_positions } else { positions };
     let mut table = match Table::open(&source.path, source.sheet.as_deref(), |header| {
         positions(header, source).map_or(0, |_| header.iter().filter(|title| !title.is_empty()).count())
@@ -151,6 +147,8 @@ pub(super) fn read(
     let [status, whole_name, kind] = ["status", "Approved name", "entity_type"].map(|title| column(&header, &[title]));
     let separator = source.separator.as_deref().unwrap_or(layout.separator);
     let (origin, is_published) = (stem(&source.path), layout.id != PLAIN.id);
+    let prefix = if id == name { format!("{origin}:") } else { layout.prefix.to_owned() };
+    let relations = RelationColumns::find(&header, [id, name], &prefix, source.separator.as_deref());
     while let Some(row) = table.next_row()? {
         table.check_cells([id, name].into_iter().chain(synonyms.iter().copied()))?;
         if let Some((_, what)) = [(id, "id"), (name, "name")].into_iter().find(|&(at, _)| row[at].is_empty()) {
@@ -158,28 +156,29 @@ pub(super) fn read(
         }
         // A column of that title may also hold something else, such as organisms' names.
         let taxon = taxa.and_then(|at| bare_id(&row[at]).parse::<u32>().ok());
+        let is_other_type = kind.is_some_and(|at| !row[at].eq_ignore_ascii_case(sink.entity_type));
         let is_left_out = is_published && matches!(&*row[id], "MESH:C" | "MESH:D")
             || row[name] == "NEWENTRY"
             || status.is_some_and(|at| is_published && row[at].to_lowercase().contains("withdrawn"))
-            || kind.is_some_and(|at| !row[at].eq_ignore_ascii_case(entity_type))
+            || is_other_type
             || trees.is_some_and(|at| !is_within(row[at].split('|'), source))
             || !source.taxa.is_empty() && !source.taxa.iter().any(|&wanted| Some(wanted) == taxon.map(u64::from));
+        let id = format!("{prefix}{}", row[id]);
+        if !is_other_type {
+            relations.read_parents(&id, &row, sink);
+        }
         if is_left_out {
             continue;
         }
-        let id = if id == name { format!("{origin}:{}", row[id]) } else { format!("{}{}", layout.prefix, row[id]) };
-        // R and pandas write these for an empty cell.
-        let cells = synonyms
-            .iter()
-            .map(|&at| &*row[at])
-            .filter(|cell| is_published || !["NA", "N/A", "NaN", "nan", "NULL"].contains(cell));
+        relations.read_xrefs(&id, &row, sink);
+        let cells = synonyms.iter().map(|&at| &*row[at]).filter(|cell| is_published || !EMPTY_CELLS.contains(cell));
         let has_semicolons = !is_published && source.separator.is_none();
         let others = cells
             .flat_map(|cell| cell.split(separator))
             .flat_map(|part| part.split(|c| c == '\n' || c == ';' && has_semicolons));
         let names = [row[name].as_str()].into_iter().chain(whole_name.map(|at| &*row[at])).chain(others).map(str::trim);
         for name in names.filter(|name| !matches!(*name, "" | "-")) {
-            emit(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone(), taxon });
+            sink.name(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone(), taxon });
         }
     }
     Ok(None)

@@ -79,7 +79,10 @@ impl Baseline {
             }
         }
         let decode = |(tokens, candidates): (&Tokens, _)| {
-            extract(candidates, Extraction::Score).into_iter().map(|c| c.into_mention(tokens, Vec::new())).collect()
+            extract(candidates, Extraction::Score)
+                .into_iter()
+                .map(|c| c.into_mention(tokens, Vec::new(), None))
+                .collect()
         };
         Ok(texts.iter().zip(candidates).map(decode).collect())
     }

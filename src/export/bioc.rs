@@ -24,8 +24,9 @@ pub(super) fn document(out: &mut dyn Write, document: &DocumentRow, mentions: &[
         writeln!(out, "<passage>{}<offset>{start}</offset><text>{}</text>", infon("type", &label), escape(text))?;
         while let Some((number, found)) = mentions.next_if(|(_, found)| found.start_char < end) {
             let concept = found.concept_id.as_ref().map_or(String::new(), |id| infon("identifier", id));
+            let flags = found.flags().map(|flag| infon(flag, "true")).collect();
             let infons =
-                [infon("type", &found.entity_type), concept, infon("score", &found.score.to_string())].concat();
+                [infon("type", &found.entity_type), concept, infon("score", &found.score.to_string()), flags].concat();
             let location =
                 format!("<location offset=\"{}\" length=\"{}\"/>", found.start_char, found.end_char - found.start_char);
             writeln!(

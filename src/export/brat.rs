@@ -29,9 +29,9 @@ pub(super) fn write(current: &CurrentRows, folder: &Path) -> Result<()> {
                 stem += &format!("-{}", super::fields::suffix(document));
             }
             let (mut text, mut standoff) = (document.text().chars().collect::<Vec<_>>(), String::new());
-            for (number, Mention { start_char, end_char, mention, entity_type, concept_id, concept_name, .. }) in
-                (1..).zip(mentions)
-            {
+            let mut attributes = 1..;
+            for (number, found) in (1..).zip(mentions) {
+                let Mention { start_char, end_char, mention, entity_type, concept_id, concept_name, .. } = found;
                 // A line break in a mention would end its line here, so it is a space in both files.
                 let mention = on_one_line(mention);
                 text.iter_mut().skip(*start_char).zip(mention.chars()).for_each(|(old, new)| *old = new);
@@ -41,11 +41,15 @@ pub(super) fn write(current: &CurrentRows, folder: &Path) -> Result<()> {
                         .replace(char::is_whitespace, "_");
                     writeln!(standoff, "N{number}\tReference T{number} {id}\t{}", on_one_line(name)).ok();
                 }
+                for (flag, attribute) in found.flags().zip(&mut attributes) {
+                    writeln!(standoff, "A{attribute}\t{flag} T{number}").ok();
+                }
                 types.insert(plain(entity_type) + "\n");
             }
             save(&format!("{stem}.txt"), &String::from_iter(text))?;
             save(&format!("{stem}.ann"), &standoff).map(|()| true)
         })?;
     }
-    save("annotation.conf", &format!("[entities]\n{}[relations]\n[events]\n[attributes]\n", String::from_iter(types)))
+    let attributes = "[attributes]\nnegated\tArg:<ENTITY>\nuncertain\tArg:<ENTITY>\n";
+    save("annotation.conf", &format!("[entities]\n{}[relations]\n[events]\n{attributes}", String::from_iter(types)))
 }

@@ -10,7 +10,11 @@ use crate::formats::cells;
 use crate::output::{DocumentRow, Mention, Sequence};
 
 /// The byte order mark tells Excel that it is UTF-8.
-pub(super) const CSV_HEADER: &str = "\u{feff}doc_id,version,source,start_char,end_char,mention,entity_type,score,concept_id,concept_name,link_score,evidence\n";
+const CSV_HEADER: &str = "\u{feff}doc_id,version,source,start_char,end_char,mention,entity_type,score,concept_id,concept_name,link_score,evidence";
+
+pub(super) fn csv_header(with_flags: bool) -> String {
+    format!("{CSV_HEADER}{}\n", if with_flags { ",negated,uncertain" } else { "" })
+}
 
 /// Writes one document as PubTator. The format has no `source`, so an id that was written before gets a suffix made
 /// from the source. `ids` holds the ids written so far.
@@ -62,12 +66,19 @@ pub(super) fn json(out: &mut dyn Write, document: &DocumentRow, mentions: &[Ment
     writeln!(out)
 }
 
-pub(super) fn csv(out: &mut dyn Write, DocumentRow { key, .. }: &DocumentRow, mentions: &[Mention]) -> io::Result<()> {
+pub(super) fn csv(
+    out: &mut dyn Write,
+    DocumentRow { key, .. }: &DocumentRow,
+    mentions: &[Mention],
+    with_flags: bool,
+) -> io::Result<()> {
     mentions.iter().try_for_each(|m| {
         let [start, end] = [m.start_char, m.end_char].map(|offset| offset.to_string());
         let [score, link_score] =
             [Some(m.score), m.link_score].map(|score| score.map_or(String::new(), |score| score.to_string()));
         let [id, name] = [&m.concept_id, &m.concept_name].map(|cell| cell.as_deref().unwrap_or_default());
+        let [negated, uncertain] =
+            [m.negated, m.uncertain].map(|flag| flag.map_or(String::new(), |flag| flag.to_string()));
         let version = key.version.to_string();
         let row = [
             key.id,
@@ -82,7 +93,9 @@ pub(super) fn csv(out: &mut dyn Write, DocumentRow { key, .. }: &DocumentRow, me
             name,
             &link_score,
             &m.evidence,
+            &negated,
+            &uncertain,
         ];
-        cells::write_row(out, &row, ",")
+        cells::write_row(out, &row[..row.len() - if with_flags { 0 } else { 2 }], ",")
     })
 }

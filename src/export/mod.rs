@@ -30,18 +30,20 @@ pub(crate) enum Format {
 }
 
 /// What comes before the documents, how one is written, and what comes after them.
-struct Layout<'a>(&'static str, WriteDocument<'a>, &'static str);
+struct Layout<'a>(&'a str, WriteDocument<'a>, &'static str);
 
 type WriteDocument<'a> = &'a mut dyn FnMut(&mut dyn Write, &DocumentRow, &[Mention]) -> io::Result<()>;
 
 /// Exports the current documents in any format except [`Format::Synonyms`], which `report::synonyms` writes.
 pub(crate) fn documents(current: &CurrentRows, format: Format, to: Option<&Path>) -> Result<()> {
-    let mut ids = HashSet::default();
+    // A folder of format 1 keeps its columns here too.
+    let (mut ids, with_flags) = (HashSet::default(), current.output.format > 1);
+    let header = lines::csv_header(with_flags);
     let Layout(start, document, end) = match format {
         Format::Pubtator => Layout("", &mut |out, row, mentions| lines::pubtator(out, row, mentions, &mut ids), ""),
         Format::Bioc => Layout(bioc::START, &mut bioc::document, bioc::END),
         Format::Jsonl => Layout("", &mut lines::json, ""),
-        Format::Csv => Layout(lines::CSV_HEADER, &mut lines::csv, ""),
+        Format::Csv => Layout(&header, &mut |out, row, mentions| lines::csv(out, row, mentions, with_flags), ""),
         Format::Brat | Format::Synonyms => {
             return brat::write(
                 current,

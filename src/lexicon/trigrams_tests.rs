@@ -33,7 +33,7 @@ fn real_data_searches_find_what_scoring_every_name_finds() {
     let path = data.join("dictionaries/disease-2012.tsv.gz");
     let source: DictionarySource = serde_json::from_value(serde_json::json!({ "path": path })).unwrap();
     let entity = EntitySettings { dictionary: vec![source], ..EntitySettings::default() };
-    let index = TrigramIndex::new(&dictionary::read(&[("t".to_owned(), entity)].into()).unwrap(), 0);
+    let index = TrigramIndex::new(&dictionary::read(&[("t".to_owned(), entity)].into()).unwrap().0, 0);
     let mut texts = std::collections::BTreeSet::new();
     for gold in read_labelled(&data.join("gold/ncbi/dev.pubtator.gz")).unwrap() {
         let mut counter = crate::text::CharCounter::new(&gold.document.text);

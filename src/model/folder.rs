@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::checksums::{self, CONCEPTS, Checksums, INDEX, TRAINING};
 use super::index::{self, IndexState};
 use super::{Card, Method, Trained, trust_file};
-use crate::dictionary::Dictionary;
+use crate::dictionary::{Dictionary, Relations};
 use crate::error::Error;
 use crate::error::{AtPath, Result};
 use crate::lexicon::{Lexicon, Trust};
@@ -46,12 +46,28 @@ impl Model {
         if let Trained::Joint(joint) = &*self.trained { joint.concepts.gold_ids.as_deref() } else { None }
     }
 
-    /// Replaces `folder`. `training` goes beside the weights, for people to read.
-    pub fn save(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<ModelFolder> {
-        ModelFolder::write(folder, card, |folder| self.save_files(folder, card, training))
+    /// Replaces `folder`. `training` goes beside the weights, for people to read. The hierarchy and the cross-references are
+    /// copied from the folder `relations`, for those who borrow the model.
+    pub fn save(
+        &self,
+        folder: &Path,
+        card: &Card,
+        relations: &Path,
+        training: Option<&impl Serialize>,
+    ) -> Result<ModelFolder> {
+        ModelFolder::write(folder, card, |folder| self.save_files(folder, card, relations, training))
     }
 
-    pub(super) fn save_files(&self, folder: &Path, card: &Card, training: Option<&impl Serialize>) -> Result<()> {
+    pub(super) fn save_files(
+        &self,
+        folder: &Path,
+        card: &Card,
+        relations: &Path,
+        training: Option<&impl Serialize>,
+    ) -> Result<()> {
+        if card.format_version > 1 {
+            Relations::copy(relations, folder)?;
+        }
         self.lexicon.dictionary.save(&folder.join(CONCEPTS), &card.recipe(), card.format_version)?;
         self.lexicon.save(&folder.join(INDEX))?;
         self.vectors.iter().try_for_each(|vectors| vectors.save(&folder.join(LINKER)))?;

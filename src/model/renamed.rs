@@ -28,10 +28,11 @@ impl ModelFolder {
         edits: Option<&Edits>,
         folder: &Path,
         card: &Card,
+        relations: &Path,
     ) -> Result<Self> {
         let new = &names.lexicon.dictionary;
         Self::write(folder, card, |folder| {
-            names.save_files(folder, card, None::<&()>)?;
+            names.save_files(folder, card, relations, None::<&()>)?;
             edits.iter().try_for_each(|edits| atomic::write_json(&folder.join(Edits::FILE), edits))?;
             if self.card.files.contains_key(JOINT_CONCEPTS) {
                 let mut concepts: JointConcepts = atomic::read_json(&self.path.join(JOINT_CONCEPTS))?;

@@ -5,12 +5,15 @@
 
 use std::sync::{Arc, LazyLock};
 
-use arrow_array::builder::{ListBuilder, OffsetBufferBuilder, StringBuilder};
-use arrow_array::{ArrayRef, BooleanArray, Float32Array, Int32Array, ListArray, StringArray, StructArray};
-use arrow_schema::DataType::{Boolean, Float32, Int32, Utf8};
+use arrow_array::{ArrayRef, BooleanArray, Float32Array, Int32Array};
+use arrow_schema::DataType::{Boolean, Date32, Float32, Int32, Utf8};
 use arrow_schema::{DataType, Field, Fields, Schema, SchemaRef};
 
+use super::arrays::{
+    author_fields, authors, dates, list_of, lists, numbers, optional_texts, section_fields, sections, texts,
+};
 use crate::annotate::LinkedSpan;
+use crate::assertion::Assertion;
 use crate::corpus::{Citation, Document};
 use crate::dictionary::{Concept, Dictionary};
 use crate::link::Link;
@@ -34,6 +37,13 @@ pub(crate) static DOCUMENTS: LazyLock<Columns> = LazyLock::new(|| {
         nullable("retracted", Boolean, |batch| {
             Arc::new(BooleanArray::from_iter(batch.citations().map(|c| c?.retracted)))
         }),
+        added(2, "published", Date32, |batch| dates(batch.citations().map(|c| c?.published))),
+        added(2, "pmcid", Utf8, |batch| optional_texts(batch.citations().map(|c| c?.pmcid.as_ref()))),
+        added(2, "authors", list_of(DataType::Struct(author_fields())), |batch| {
+            authors(batch.citations().map(|c| c?.authors.as_deref()).collect())
+        }),
+        added(2, "keywords", list_of(Utf8), |batch| lists(batch.citations().map(|c| c?.keywords.as_ref()))),
+        added(2, "major_mesh_ids", list_of(Utf8), |batch| lists(batch.citations().map(|c| c?.major_mesh_ids.as_ref()))),
     ])
 });
 
@@ -71,6 +81,10 @@ pub(crate) static MENTIONS: LazyLock<Columns> = LazyLock::new(|| {
         added(2, "link_confidence", Float32, |batch| {
             Arc::new(Float32Array::from_iter(batch.rows().map(|row| row.mention.link.map(|link| link.confidence))))
         }),
+        added(2, "negated", Boolean, |batch| flags(batch, |cues| cues.negation.is_some())),
+        added(2, "uncertain", Boolean, |batch| flags(batch, |cues| cues.uncertainty.is_some())),
+        added(2, "sentence_start", Int32, |batch| numbers(batch.rows().map(|row| row.sentence.start as i32))),
+        added(2, "sentence_end", Int32, |batch| numbers(batch.rows().map(|row| row.sentence.end as i32))),
     ])
 });
 
@@ -126,6 +140,7 @@ struct MentionRow<'a> {
     document: &'a Document,
     mention: &'a LinkedSpan,
     chars: CharSpan,
+    sentence: CharSpan,
 }
 
 impl<'a> AnnotatedDocuments<'a> {
@@ -137,14 +152,25 @@ impl<'a> AnnotatedDocuments<'a> {
     ) -> Self {
         let mut rows = Vec::new();
         for (document, mentions) in documents.iter().zip(mentions) {
-            let mut counter = CharCounter::new(&document.text);
-            rows.extend(mentions.iter().map(|mention| MentionRow {
-                document,
-                mention,
-                chars: counter.convert(mention.span),
-            }));
+            let [mut counter, mut sentences] = [(); 2].map(|()| CharCounter::new(&document.text));
+            for together in mentions.chunk_by(|a, b| a.sentence_span == b.sentence_span) {
+                let sentence = sentences.convert(together[0].sentence_span);
+                let row = |mention: &'a LinkedSpan| MentionRow {
+                    document,
+                    mention,
+                    chars: counter.convert(mention.span),
+                    sentence,
+                };
+                rows.extend(together.iter().map(row));
+            }
         }
         Self { documents, rows, dictionary, source }
+    }
+
+    /// The user's own columns, which follow those of [`DOCUMENTS`].
+    pub fn kept_columns(&self, count: usize) -> impl Iterator<Item = ArrayRef> {
+        (0..count)
+            .map(|column| optional_texts(self.documents.iter().map(|document| document.kept.get(column)?.as_ref())))
     }
 
     fn rows(&self) -> impl Iterator<Item = &MentionRow<'a>> {
@@ -164,49 +190,8 @@ impl<'a> AnnotatedDocuments<'a> {
     }
 }
 
-fn texts(values: impl Iterator<Item = impl AsRef<str>>) -> ArrayRef {
-    Arc::new(StringArray::from_iter_values(values))
-}
-
-fn optional_texts(values: impl Iterator<Item = Option<impl AsRef<str>>>) -> ArrayRef {
-    Arc::new(StringArray::from_iter(values))
-}
-
-fn numbers(values: impl Iterator<Item = i32>) -> ArrayRef {
-    Arc::new(Int32Array::from_iter_values(values))
-}
-
-fn list_of(item: DataType) -> DataType {
-    DataType::new_list(item, true)
-}
-
-fn lists(values: impl Iterator<Item = Option<impl IntoIterator<Item = impl AsRef<str>>>>) -> ArrayRef {
-    let mut builder = ListBuilder::new(StringBuilder::new());
-    builder.extend(values.map(|list| Some(list?.into_iter().map(Some))));
-    Arc::new(builder.finish())
-}
-
-fn section_fields() -> Fields {
-    [("label", Utf8), ("start_char", Int32), ("end_char", Int32)]
-        .map(|(name, kind)| Field::new(name, kind, false))
-        .to_vec()
-        .into()
-}
-
-fn sections(documents: &[Document]) -> ArrayRef {
-    let mut offsets = OffsetBufferBuilder::new(documents.len());
-    let (mut labels, mut spans) = (Vec::new(), Vec::new());
-    for document in documents {
-        let mut counter = CharCounter::new(&document.text);
-        offsets.push_length(document.sections.len());
-        labels.extend(document.sections.iter().map(|section| &section.label));
-        spans.extend(document.sections.iter().map(|section| counter.convert(section.span)));
-    }
-    let (starts, ends) = (spans.iter().map(|span| span.start as i32), spans.iter().map(|span| span.end as i32));
-    let items =
-        StructArray::new(section_fields(), vec![texts(labels.into_iter()), numbers(starts), numbers(ends)], None);
-    let field = Field::new_list_field(DataType::Struct(section_fields()), true);
-    Arc::new(ListArray::new(Arc::new(field), offsets.finish(), Arc::new(items), None))
+fn flags(batch: &AnnotatedDocuments, is_set: fn(Assertion) -> bool) -> ArrayRef {
+    Arc::new(BooleanArray::from_iter(batch.rows().map(|row| row.mention.assertion.map(is_set))))
 }
 
 #[cfg(test)]

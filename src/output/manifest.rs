@@ -75,6 +75,9 @@ pub(crate) struct Manifest {
     /// For a group of small files: their sources.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<String>,
+    /// The user's own columns in its `documents`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_columns: Vec<String>,
     /// Whether its records revise those of other PubMed files, and are revised by them.
     pub is_pubmed: bool,
     pub commit: Fingerprint,

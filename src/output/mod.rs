@@ -1,6 +1,7 @@
 //! The output folder: its format, its shards and their manifest, revisions between files, the log of changes,
 //! and the check that all of it is whole.
 
+mod arrays;
 mod audit;
 pub(crate) mod columns;
 mod compact;

@@ -30,8 +30,8 @@ pub(crate) struct AnnotatedBatch {
 }
 
 impl AnnotatedBatch {
-    /// Annotates the documents. `source` is the shard's.
-    pub fn new(annotator: &Annotator, documents: &[Document], source: &str, format: u32) -> Self {
+    /// Annotates the documents. `source` is the shard's, and `kept` the number of the user's own columns.
+    pub fn new(annotator: &Annotator, documents: &[Document], source: &str, format: u32, kept: usize) -> Self {
         let (found, dictionary) = (annotator.annotate_in_full(documents), &annotator.model.lexicon.dictionary);
         let counts = found.iter().map(|found| [found.mentions.len(), found.dropped.len()]).collect();
         let rows: BTreeSet<_> = found.iter().flat_map(|found| &found.corrections).collect();
@@ -39,7 +39,8 @@ impl AnnotatedBatch {
         let dropped = dropped::columns(documents, &found, dictionary, source);
         let mentions: Vec<_> = found.into_iter().map(|found| found.mentions).collect();
         let batch = AnnotatedDocuments::new(documents, &mentions, dictionary, source);
-        let [documents, mentions] = [&DOCUMENTS, &MENTIONS].map(|columns| columns.values(format, &batch));
+        let [mut documents, mentions] = [&DOCUMENTS, &MENTIONS].map(|columns| columns.values(format, &batch));
+        documents.extend(batch.kept_columns(kept));
         Self { documents, mentions, dropped, counts, corrections }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 
 use super::{Output, ShardTable};
+use crate::dictionary::Relation;
 use crate::error::Error;
 use crate::error::Result;
 use crate::model::{Card, ModelFolder};
@@ -20,6 +21,7 @@ impl Output {
         [self.concepts(), self.negatives(), self.sample(), self.superseded(), self.doubted(), self.views(), latest]
             .into_iter()
             .chain(work)
+            .chain(Relation::ALL.map(|relation| relation.path(&self.root)))
     }
 
     /// For a folder without a record: fails if somebody else's file has a name that a run would write to.
@@ -32,6 +34,12 @@ impl Output {
             Some(path) => Err(not_ours(&path, "")),
             None => Ok(()),
         }
+    }
+
+    /// Before an upgrade: format 1 had no such tables, so the user may have given their names to files of their own.
+    pub fn check_relations_unused(&self) -> Result<()> {
+        let is_foreign = |table: &Relation| table.path(&self.root).exists() && table.fingerprint(&self.root).is_none();
+        Relation::ALL.into_iter().find(is_foreign).map_or(Ok(()), |table| Err(not_ours(&table.path(&self.root), "")))
     }
 
     /// The model in `model/`, or `None` if that folder is missing or empty. Anything else there is an error,

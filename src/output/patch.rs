@@ -40,7 +40,7 @@ pub(crate) fn patch(
         stop::check()?;
         let all = (0..batch.num_rows()).map(|row| (row, rows::document(&batch, row)));
         let (places, documents): (Vec<_>, Vec<_>) = all.filter(|(_, document)| is_touched(document)).unzip();
-        let annotated = AnnotatedBatch::new(annotator, &documents, &old.source, output.format);
+        let annotated = AnnotatedBatch::new(annotator, &documents, &old.source, output.format, 0);
         let (mut replacements, mut start) = (places.into_iter().zip(annotated.counts).peekable(), 0);
         for row in 0..batch.num_rows() {
             let key = keys::at(&batch, row);

@@ -52,6 +52,22 @@ pub struct Mention {
     pub link_kind: Option<String>,
     /// The estimated chance that the concept is right.
     pub link_confidence: Option<f32>,
+    /// Whether the text denies it, as in `no sign of asthma`. `None` if `annotate.assertion` is switched off.
+    pub negated: Option<bool>,
+    /// Whether the text leaves it open, as in `possible asthma`.
+    pub uncertain: Option<bool>,
+    /// Where its sentence starts, in Unicode code points. It is `None` only in output that release 1 wrote.
+    pub sentence_start: Option<usize>,
+    /// Where its sentence ends, exclusive.
+    pub sentence_end: Option<usize>,
+}
+
+impl Mention {
+    /// The names of the flags that are set.
+    pub(crate) fn flags(&self) -> impl Iterator<Item = &'static str> {
+        let flags = [("negated", self.negated), ("uncertain", self.uncertain)];
+        flags.into_iter().filter(|&(_, flag)| flag == Some(true)).map(|(name, _)| name)
+    }
 }
 
 impl<'a> DocumentRow<'a> {
@@ -79,7 +95,7 @@ impl<'a> DocumentRow<'a> {
             source: Some(source.into()),
             text: self.text().into(),
             sections,
-            citation: None,
+            ..Document::default()
         }
     }
 
@@ -122,7 +138,13 @@ fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
     let lists = batch.column_by_name("concept_ids").map(|lists| lists.as_list::<i32>());
     let kinds = batch.column_by_name("link_kind").map(|kinds| kinds.as_string::<i32>());
     let confidences = batch.column_by_name("link_confidence").map(|all| all.as_primitive::<Float32Type>());
+    let flags = ["negated", "uncertain"].map(|column| batch.column_by_name(column).map(AsArray::as_boolean));
+    let sentences = ["sentence_start", "sentence_end"]
+        .map(|column| batch.column_by_name(column).map(AsArray::as_primitive::<Int32Type>));
     (0..batch.num_rows()).map(move |row| {
+        let [negated, uncertain] = flags.map(|all| all.filter(|all| all.is_valid(row)).map(|all| all.value(row)));
+        let [sentence_start, sentence_end] =
+            sentences.map(|all| all.filter(|all| all.is_valid(row)).map(|all| all.value(row) as usize));
         let cell = |column: &StringArray| column.is_valid(row).then(|| column.value(row).to_owned());
         let [mention, entity_type, concept_id, concept_name, evidence] = texts.map(cell);
         // A shard of format 1 has at most one concept for a mention.
@@ -132,6 +154,10 @@ fn mentions(batch: &RecordBatch) -> impl Iterator<Item = Mention> {
         };
         Mention {
             concept_ids,
+            negated,
+            uncertain,
+            sentence_start,
+            sentence_end,
             link_kind: kinds.and_then(cell),
             link_confidence: confidences.filter(|all| all.is_valid(row)).map(|all| all.value(row)),
             start_char: starts.value(row) as usize,

@@ -1,10 +1,12 @@
 //! The Arrow schemas of the output tables. `schemas/` holds those of the present format as JSON.
 
-use arrow_schema::DataType::{Boolean, Int32, Utf8};
-use arrow_schema::SchemaRef;
+use std::sync::Arc;
 
-use super::ShardTable;
+use arrow_schema::DataType::{Boolean, Int32, Utf8};
+use arrow_schema::{Field, Schema, SchemaRef};
+
 use super::columns::{DOCUMENTS, MENTIONS};
+use super::{Manifest, ShardTable};
 use crate::store::table;
 
 impl ShardTable {
@@ -14,6 +16,15 @@ impl ShardTable {
             Self::Mentions => MENTIONS.schema(format),
             Self::Keys => keys(),
         }
+    }
+}
+
+impl Manifest {
+    /// That of one of this shard's tables.
+    pub(super) fn schema(&self, table: ShardTable) -> SchemaRef {
+        let kept = self.kept_columns.iter().filter(|_| matches!(table, ShardTable::Documents));
+        let kept: Vec<_> = kept.map(|name| Arc::new(Field::new(name, Utf8, true))).collect();
+        Arc::new(Schema::new([&table.schema(self.format_version).fields()[..], &kept].concat()))
     }
 }
 

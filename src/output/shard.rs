@@ -38,7 +38,12 @@ impl<'a> ShardWriter<'a> {
         let metadata = [("commit", &self.manifest.commit), ("input", input), ("model", model), ("settings", settings)];
         let path = staged(&self.output.shard(table, &self.manifest.shard()));
         let format = self.manifest.format_version;
-        Ok(self.tables[table as usize].replace(TableWriter::in_format(format, &path, table.schema(format), &metadata)?))
+        Ok(self.tables[table as usize].replace(TableWriter::in_format(
+            format,
+            &path,
+            self.manifest.schema(table),
+            &metadata,
+        )?))
     }
 
     pub fn write(&mut self, table: ShardTable, columns: Vec<ArrayRef>) -> Result<()> {
@@ -58,7 +63,7 @@ impl<'a> ShardWriter<'a> {
         from: &Path,
         mut keeps: impl FnMut(&RecordBatch, usize) -> bool,
     ) -> Result<u64> {
-        let (schema, mut count) = (table.schema(self.manifest.format_version), 0);
+        let (schema, mut count) = (self.manifest.schema(table), 0);
         for batch in table::read(from, &table.schema(1))? {
             let batch = batch?;
             for run in table::runs(&batch, |row| keeps(&batch, row)) {

@@ -4,9 +4,21 @@ use super::dropped::{self, DroppedRow};
 use super::keys::{KeySet, RecordKey, key_columns};
 use super::schema;
 use super::{Audit, DocumentRow, Manifest, Mention, Output, rows};
+use crate::dictionary::Relation;
 use crate::error::{AtPath, Error, Result};
 use crate::store::table::TableWriter;
 use crate::store::{Fingerprint, atomic};
+
+/// `UNION` drops the concepts that have been reached before, so a cycle ends.
+const DESCENDANTS: &str = "\
+-- A concept and all below it, as in: WHERE concept_id IN (FROM descendants('MESH:D008107'))
+CREATE OR REPLACE MACRO descendants(id) AS TABLE
+  WITH RECURSIVE below(descendant) AS (
+    SELECT CAST(id AS VARCHAR)
+    UNION
+    SELECT hierarchy.concept_id FROM hierarchy JOIN below ON hierarchy.parent_id = below.descendant)
+  SELECT descendant AS concept_id FROM below;
+";
 
 /// Returns how many there are. `shards` stands for the state that they were found in.
 pub(super) fn write_superseded(output: &Output, audits: &[Audit], shards: &Fingerprint) -> Result<u64> {
@@ -79,18 +91,27 @@ pub(crate) fn sql_files(output: &Output, files: &str) -> Result<String> {
     })
 }
 
-/// While an upgrade is under way the shards have `mixed_formats`, and DuckDB must match their columns by name.
-pub(crate) fn write_views(output: &Output, mixed_formats: bool) -> Result<()> {
+/// While an upgrade or a change of the kept columns is under way the shards have `mixed_columns`, and DuckDB must match their columns by name.
+pub(crate) fn write_views(output: &Output, mixed_columns: bool) -> Result<()> {
     let mut text =
         "-- For DuckDB. Each current document is in these views once, before and after compaction.\n".to_owned();
     let superseded = sql_files(output, "superseded.parquet")?;
-    let by_name = if mixed_formats { ", union_by_name = true" } else { "" };
+    let by_name = if mixed_columns { ", union_by_name = true" } else { "" };
     for table in ["documents", "mentions"] {
         let shards = sql_files(output, &format!("{table}/*.parquet"))?;
         text += &format!(
             "CREATE OR REPLACE VIEW {table} AS\n  SELECT * FROM read_parquet({shards}, hive_partitioning = false{by_name}) AS shards\n  \
              ANTI JOIN read_parquet({superseded}, hive_partitioning = false) AS superseded\n  USING (source, doc_id, version);\n"
         );
+    }
+    if output.format > 1 {
+        for table in ["concepts"].into_iter().chain(Relation::ALL.map(Relation::table)) {
+            let file = sql_files(output, &format!("{table}.parquet"))?;
+            text += &format!(
+                "CREATE OR REPLACE VIEW {table} AS SELECT * FROM read_parquet({file}, hive_partitioning = false);\n"
+            );
+        }
+        text += DESCENDANTS;
     }
     atomic::update(&output.views(), text.as_bytes())
 }

@@ -3,7 +3,7 @@
 use super::plan::Plan;
 use super::recipe::{Recipe, dictionary_fingerprint};
 use super::{Context, renaming, training};
-use crate::dictionary::Dictionary;
+use crate::dictionary::{Dictionary, Relations};
 use crate::error::{Error, Result};
 use crate::model::{Method, ModelFolder};
 use crate::nn::Encoder;
@@ -26,6 +26,9 @@ pub(super) fn model(context: &Context, plan: &Plan, until: Stage, report: &mut R
         ));
     }
     if is_due(Stage::Dictionary) {
+        if context.pipeline.is_upgrading() {
+            output.check_relations_unused()?;
+        }
         report.timed(Stage::Dictionary, |_| read_dictionary(context, plan))?;
     }
     let finished = match (&plan.recipe, &plan.model) {
@@ -106,13 +109,21 @@ fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
     let Context { pipeline, output, .. } = context;
     let Some(recipe) = &plan.recipe else {
         let borrowed = plan.model.as_ref().expect("without a recipe the model is borrowed");
-        return borrowed.verify_essentials().and_then(|()| atomic::copy(&borrowed.concepts(), &output.concepts()));
+        borrowed.verify_essentials()?;
+        if output.format > 1 {
+            let mut relations = Relations::default();
+            relations.add_other_types(&borrowed.path)?;
+            relations.save(&output.root, &Dictionary::load(&borrowed.concepts())?, &plan.concepts)?;
+        }
+        return atomic::copy(&borrowed.concepts(), &output.concepts());
     };
-    let files = pipeline.dictionaries().map(dictionary::files).collect::<Result<Vec<_>>>()?;
+    let files =
+        pipeline.dictionaries().map(|source| dictionary::files(source, output.format)).collect::<Result<Vec<_>>>()?;
     let watch = ChangeWatch::start(files.concat());
-    let mut dictionary = dictionary::read(&pipeline.entities)?;
+    let (mut dictionary, mut relations) = dictionary::read(&pipeline.entities)?;
     if let Some(borrowed) = context.borrowed_networks()? {
         dictionary = with_borrowed_types(dictionary, &borrowed)?;
+        relations.add_other_types(&borrowed.path)?;
     }
     // Names that a slow copy had not delivered yet would be missing for good.
     watch.finish()?;
@@ -124,6 +135,9 @@ fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
         "dictionary: {names} names of {concepts} concepts ({})",
         dictionary.entity_types.join(", ")
     ));
+    if output.format > 1 {
+        relations.save(&output.root, &dictionary, &plan.concepts)?;
+    }
     dictionary.save(&output.concepts(), &plan.concepts, pipeline.record.format_version)
 }
 

@@ -61,11 +61,14 @@ impl Context<'_> {
         self.annotator(&folder.load(method, &devices, Loading::MapIfLarge)?, &pipeline.lists()?)
     }
 
-    pub fn report_page(&self, accuracy: &[Evaluation]) -> Result<String> {
+    pub fn report_page(&self, accuracy: &[Evaluation], roll_up: &[String]) -> Result<String> {
         let (current, model) = (CurrentRows::open(&self.output)?, self.present_model()?);
         let (lists, least_similarity) = (&self.pipeline.lists()?, self.pipeline.annotate.least_spelling_similarity());
         let (annotator, method) = (&self.annotator(&names_of(&model)?, lists)?, self.pipeline.method_for(&model.card));
-        report::page(&current, &Sources { model: &model, method, annotator, lists, least_similarity, accuracy })
+        report::page(
+            &current,
+            &Sources { model: &model, method, annotator, lists, least_similarity, accuracy, roll_up },
+        )
     }
 
     /// Writes the sheets, and returns the number of rows of each.

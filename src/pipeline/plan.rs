@@ -7,6 +7,7 @@ use super::files::Files;
 use super::recipe::Recipe;
 use super::renaming::MAY_BE_KEPT;
 use crate::annotate::Lists;
+use crate::dictionary::Relation;
 use crate::error::Result;
 use crate::model::{Method, ModelFolder};
 use crate::output::{Ledger, Part, Stage};
@@ -66,7 +67,13 @@ impl Plan {
         };
         match table::fingerprint(&output.concepts(), DICTIONARY) {
             None => stale.insert(Stage::Dictionary, "not read yet".into()),
-            Some(stored) if stored == concepts => None,
+            Some(stored) if stored == concepts => {
+                let is_whole =
+                    Relation::ALL.iter().all(|table| table.fingerprint(&output.root).as_ref() == Some(&stored));
+                (!is_whole && output.format > 1)
+                    .then(|| stale.insert(Stage::Dictionary, "a table is missing".into()))
+                    .flatten()
+            }
             Some(_) if pipeline.is_upgrading() => {
                 stale.insert(Stage::Dictionary, "the folder is being upgraded".into())
             }

@@ -136,18 +136,17 @@ fn text_for_trust(pipeline: &Pipeline) -> Fingerprint {
 fn sample_recipe(pipeline: &Pipeline) -> Fingerprint {
     let (corpus, train) = (pipeline.training_corpus(), &pipeline.train);
     let drawn = (corpus.paths.iter().map(|path| &path.written).collect::<Vec<_>>(), train.documents, train.seed);
-    if corpus.columns == Columns::default() {
-        Fingerprint::of(&drawn)
-    } else {
-        Fingerprint::of(&(drawn, &corpus.columns))
-    }
+    // Kept columns are no part of the text.
+    let columns = Columns { keep: Vec::new(), ..corpus.columns.clone() };
+    if columns == Columns::default() { Fingerprint::of(&drawn) } else { Fingerprint::of(&(drawn, &columns)) }
 }
 
 pub(super) fn dictionary_fingerprint(context: &Context) -> Result<Fingerprint> {
     let mut parts = Vec::new();
     for (entity_type, entity) in &context.pipeline.entities {
         for source in &entity.dictionary {
-            let files = if source.is_awaited() { Vec::new() } else { dictionary::files(source)? };
+            let files =
+                if source.is_awaited() { Vec::new() } else { dictionary::files(source, context.output.format)? };
             let contents = files.iter().map(|file| context.hashes.of(file)).collect::<Result<Vec<_>>>()?;
             parts.push((entity_type, source, contents));
         }

@@ -87,5 +87,12 @@ fn rename(
     let mut card = recipe.card.clone();
     (card.hub_models, card.versions) =
         (model.card.hub_models.clone(), Versions { rules: card.versions.rules, ..model.card.versions });
-    model.save_with_names(&old.lexicon.dictionary, &names, edits, &context.output.incoming_model(card.method)?, &card)
+    model.save_with_names(
+        &old.lexicon.dictionary,
+        &names,
+        edits,
+        &context.output.incoming_model(card.method)?,
+        &card,
+        &context.output.root,
+    )
 }

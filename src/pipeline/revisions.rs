@@ -70,9 +70,9 @@ pub(super) fn apply(context: &Context, plan: &Plan, compacts: bool, report: &mut
             error => error,
         })?;
     }
-    write_views(output, false)?;
     // Compaction and restoration have changed some entries.
     let entries = output.manifests();
+    write_views(output, entries.iter().any(|shard| shard.kept_columns != entries[0].kept_columns))?;
     patching::tidy(output, &entries)?;
     findings::report(context, plan, &entries, report)?;
     report.gaps = shards.gaps();

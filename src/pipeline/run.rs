@@ -6,7 +6,7 @@ use super::findings::Before;
 use super::plan::Plan;
 use super::{Context, build, download, revisions, stream};
 use crate::error::{Error, Result, catch_panic};
-use crate::output::{FolderRecord, Part, RunReport, Stage, record_checksums};
+use crate::output::{FolderRecord, Manifest, Part, RunReport, Stage, record_checksums, write_views};
 use crate::progress;
 use crate::report::prometheus;
 use crate::store::destination;
@@ -78,6 +78,10 @@ impl Context<'_> {
                 report.fail(&failure.source, &Error::Failed(failure.error));
             }
         } else if !plan.files.work.is_empty() {
+            let differs = |shard: &Manifest| !shard.kept_columns.iter().eq(self.pipeline.corpus.columns.added());
+            if part.is_none() && plan.files.shards.manifests.iter().any(differs) {
+                write_views(&self.output, true)?;
+            }
             let before = part.is_none().then(|| Before::count(self, &plan)).flatten();
             report.timed(Stage::Annotate, |report| stream::annotate(self, &plan, &plan.files.work, report))?;
             before.map_or(Ok(()), |before| before.compare(self))?;

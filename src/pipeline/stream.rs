@@ -142,6 +142,7 @@ impl<'a> Stream<'a> {
             rules_version: Versions::CURRENT.rules,
             source: file.source.clone(),
             members: file.members(),
+            kept_columns: file.columns.added().cloned().collect(),
             is_pubmed: reader.is_pubmed(),
             commit: Fingerprint::of(&(&file.source, &fingerprints)),
             fingerprints,
@@ -193,9 +194,10 @@ impl<'a> Stream<'a> {
     }
 
     fn work(&self, jobs: &Receiver<Job>) {
+        let kept = self.context.pipeline.corpus.columns.added().count();
         for Job { documents, source, result } in jobs {
             let rows = self.cores.compute(Step::Columns, move || {
-                Ok(AnnotatedBatch::new(self.annotator, &documents, source, self.context.output.format))
+                Ok(AnnotatedBatch::new(self.annotator, &documents, source, self.context.output.format, kept))
             });
             // The writer is gone only if it has failed, and then it has the error to report.
             if result.send(rows).is_err() {

@@ -37,7 +37,8 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
     if card.method != Method::Dictionary {
         model.vectors = Some(Arc::new(trainer.linker()?));
     }
-    let saved = model.save(&context.output.incoming_model(card.method)?, &card, summary.as_ref())?;
+    let saved =
+        model.save(&context.output.incoming_model(card.method)?, &card, &context.output.root, summary.as_ref())?;
     // A look with the `dictionary` method must not cost a stopped training its progress.
     if summary.is_some() {
         atomic::remove(&context.output.work(CHECKPOINTS))?;

@@ -1,6 +1,7 @@
 //! One HTML page about finished output. It has no script, and loads nothing.
 
 pub(crate) mod prometheus;
+mod roll_up;
 mod samples;
 pub(crate) mod synonyms;
 mod unused;
@@ -9,7 +10,9 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::roll_up::RollUp;
 use crate::annotate::{Annotator, Lists};
+use crate::dictionary::Relations;
 use crate::error::{Error, Result};
 use crate::eval::Evaluation;
 use crate::model::{Method, ModelFolder};
@@ -54,10 +57,16 @@ pub(crate) struct Sources<'a> {
     /// A concept is shown for an unlinked name only from this similarity on.
     pub least_similarity: f32,
     pub accuracy: &'a [Evaluation],
+    /// The concepts to roll counts up to. If there are none, the topmost are taken.
+    pub roll_up: &'a [String],
 }
 
 pub(crate) fn page(current: &CurrentRows, sources: &Sources) -> Result<String> {
-    let &Sources { model, method, annotator, lists, least_similarity, accuracy } = sources;
+    let &Sources { model, method, annotator, lists, least_similarity, accuracy, roll_up } = sources;
+    let hierarchies = Relations::hierarchies(&current.output.root)?;
+    if let Some(id) = roll_up.iter().find(|id| hierarchies.values().all(|graph| graph.find(id).is_none())) {
+        return Err(Error::Usage(format!("--roll-up {id}: this id is nowhere in hierarchy.parquet")));
+    }
     let (mut tally, lexicon, shards) = (Tally::of(current)?, &*annotator.model.lexicon, current.output.manifests());
     // A type without any mention is a finding too.
     lexicon.entity_types().iter().for_each(|name| _ = tally.types.entry(name.clone()).or_default());
@@ -77,7 +86,8 @@ pub(crate) fn page(current: &CurrentRows, sources: &Sources) -> Result<String> {
             .map(|year| (year.to_string(), counts.by_year.get(&year).map_or(0.0, |&n| n as f64)));
         let bin = |bin: usize| format!("{:.2}", bin as f64 / SCORE_BINS as f64);
         let by_score = counts.by_score.iter().enumerate().skip_while(|(_, count)| **count == 0);
-        let concept = |row: &Row<Name>| json!([row.label.concept_id, row.label.text, row.count]);
+        let concept = |row: &Row<Name>| json!([row.label.concept_id, row.label.text, row.count, row.weight]);
+        let name_of = |id: &str| concept_name(name, Some(id));
         let dropped = counts.dropped.ranked().into_iter().take(LISTED_DROPPED).map(
             |Row { label: (one, doubt), count, .. }| {
                 json!([
@@ -93,6 +103,9 @@ pub(crate) fn page(current: &CurrentRows, sources: &Sources) -> Result<String> {
             "mentions": counts.mentions(),
             "evidence": (["dictionary", "abbreviation", "model"].map(|kind| counts.by_evidence.get(kind).copied().unwrap_or(0))),
             "linked": counts.concepts.rows().map(|row| row.count).sum::<u64>(),
+            "negated": counts.negated,
+            "uncertain": counts.uncertain,
+            "tree": hierarchies.get(name).map(|graph| json!(RollUp::new(graph, counts, &name_of).tree(roll_up))),
             "concept_count": counts.concepts.rows().count(),
             "concepts": counts.concepts.ranked().iter().take(LISTED_CONCEPTS).map(concept).collect::<Vec<_>>(),
             "dropped_count": counts.dropped.rows().map(|row| row.count).sum::<u64>(),
@@ -115,6 +128,8 @@ pub(crate) fn page(current: &CurrentRows, sources: &Sources) -> Result<String> {
         "precision": precision::estimate(&lists.answers, &shards),
         "unmatched": unmatched(&lists.corrections, &shards).map(|row| [&row.mention, &row.place]).collect::<Vec<_>>(),
         "method": method,
+        "has_flags": current.output.format > 1 && annotator.asserts(),
+        "has_hierarchy": !hierarchies.is_empty(),
         "documents": tally.documents,
         "mentions": tally.types.values().map(TypeTally::mentions).sum::<u64>(),
         "names": lexicon.dictionary.name_count(),

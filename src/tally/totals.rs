@@ -44,7 +44,9 @@ pub(crate) struct TypeTally {
     pub by_year: BTreeMap<i32, u64>,
     /// A histogram of the scores of the mentions that the network found.
     pub by_score: [u64; SCORE_BINS],
-    /// By `concept_id`.
+    pub negated: u64,
+    pub uncertain: u64,
+    /// By `concept_id`. The weight is the number of mentions that are neither negated nor uncertain.
     pub concepts: Counts<Name>,
     /// The concepts of mentions that name several.
     pub listed: HashSet<String>,
@@ -69,10 +71,12 @@ impl TypeTally {
         let Mention { mention, evidence, score, .. } = one;
         let (id, kind, is_guess) = (one.concept_id.as_deref(), one.link_kind.as_deref(), evidence == "model");
         *entry(&mut self.by_evidence, evidence) += 1;
+        self.negated += u64::from(one.negated == Some(true));
+        self.uncertain += u64::from(one.uncertain == Some(true));
         year.into_iter().for_each(|year| *self.by_year.entry(year).or_default() += 1);
         self.by_score[((score * SCORE_BINS as f32) as usize).min(SCORE_BINS - 1)] += u64::from(is_guess);
         if let Some((id, name)) = id.zip(one.concept_name.as_deref()) {
-            self.concepts.add(key_of(id), 1, 0.0, || Name::new(name, Some(id)))?;
+            self.concepts.add(key_of(id), 1, one.flags().next().is_none().into(), || Name::new(name, Some(id)))?;
         }
         self.listed.extend(one.concept_ids.iter().filter(|_| one.concept_ids.len() > 1).cloned());
         let weight = one.link_confidence.or(one.link_score).unwrap_or(0.0) * if is_guess { *score } else { 1.0 };
@@ -89,6 +93,7 @@ impl TypeTally {
         other.by_evidence.into_iter().for_each(|(kind, count)| *self.by_evidence.entry(kind).or_default() += count);
         other.by_year.into_iter().for_each(|(year, count)| *self.by_year.entry(year).or_default() += count);
         self.by_score.iter_mut().zip(other.by_score).for_each(|(sum, count)| *sum += count);
+        (self.negated, self.uncertain) = (self.negated + other.negated, self.uncertain + other.uncertain);
         self.listed.extend(other.listed);
         self.concepts.merge(other.concepts)?;
         self.dropped.merge(other.dropped)?;

@@ -68,7 +68,7 @@ fn exports_hold_the_current_documents_and_no_formula() {
     );
     assert_eq!(
         export("csv").lines().last(),
-        Some("1,1,corpus/pubmed25n0002.xml,2,6,gout,disease,1,'=1+1,Gout,1,dictionary")
+        Some("1,1,corpus/pubmed25n0002.xml,2,6,gout,disease,1,'=1+1,Gout,1,dictionary,false,false")
     );
     for format in ["bioc", "jsonl"] {
         project.call("export", &["--format", format, "--to", format]).ok();

@@ -1,5 +1,6 @@
 //! Runs the real binary in scratch folders. One test binary, so that it links once.
 
+mod assertion;
 mod commands;
 mod corpus;
 mod corrections;
@@ -13,10 +14,12 @@ mod edits;
 mod encoders;
 mod eval;
 mod formats;
+mod hierarchy;
 mod hub;
 mod joint;
 mod linking;
 mod matching;
+mod metadata;
 mod operations;
 mod real_data;
 mod releases;

@@ -23,7 +23,7 @@ LAYERS = [
     "link",
     "nn",
     "lexicon",
-    "corpus dictionary",
+    "assertion corpus dictionary",
     "fetch",
     "formats",
     "store",

@@ -57,6 +57,7 @@ def test_polars_finds_slices_sections_and_no_overlap(trained):
         sections = [s["label"] for s in row["sections"] if s["start_char"] <= start < end <= s["end_char"]]
         assert sections == [row["section"]]
         assert 0 <= row["score"] <= 1
+        assert row["sentence_start"] <= start < end <= row["sentence_end"] <= len(row["text"])
         assert ends.get(place, 0) <= start
         ends[place] = end
 
@@ -76,7 +77,11 @@ def records_by_lxml(path):
         abstract = texts(citation, "Article/Abstract/AbstractText | Abstract/AbstractText")
         mesh = [f"MESH:{ui}" for ui in citation.xpath("MeshHeadingList/MeshHeading/DescriptorName/@UI")]
         languages = texts(citation, "Article/Language | Language")
-        records[pmid.text, int(pmid.get("Version", 1))] = (" ".join(title + abstract), mesh, languages)
+        major = [f"MESH:{ui}" for ui in citation.xpath("*/MeshHeading[*/@MajorTopicYN='Y']/DescriptorName/@UI")]
+        people = citation.xpath("(Article | .)/AuthorList[not(@Type='editors')]/Author[not(@ValidYN='N')]")
+        authors = [(texts(one, "LastName | CollectiveName")[0], texts(one, ".//Affiliation")) for one in people]
+        fields = (" ".join(title + abstract), mesh, languages, major, texts(citation, "KeywordList/Keyword"), authors)
+        records[pmid.text, int(pmid.get("Version", 1))] = fields
     for pmid in root.xpath("DeleteCitation/PMID"):
         records.pop((pmid.text, int(pmid.get("Version", 1))), None)
     highest = dict(sorted(records))
@@ -90,8 +95,14 @@ def test_every_xml_file_gives_the_documents_that_lxml_gives(tmp_path):
     for path in files:
         product.run(tmp_path / path.name, {"corpus": path, "model.method": "dictionary"})
         documents = pl.read_parquet(tmp_path / path.name / "documents/*.parquet")
-        rows = documents.select("doc_id", "version", "text", "mesh_ids", "languages").rows()
-        assert sorted((row[:2], row[2:]) for row in rows) == sorted(records_by_lxml(path).items()), path
+        columns = ["doc_id", "version", "text", "mesh_ids", "languages", "major_mesh_ids", "keywords", "authors"]
+        rows, expected = documents.select(columns).rows(), records_by_lxml(path)
+        assert sorted((row[:2], row[2:-1]) for row in rows) == sorted((k, v[:-1]) for k, v in expected.items()), path
+        for row in rows:
+            for author, (name, affiliations) in zip(row[-1], expected[row[:2]][-1], strict=True):
+                assert author["name"].startswith(name)
+                assert author["affiliations"] == affiliations
+        assert documents["published"].dt.year().equals(documents["year"])
 
 
 def test_the_pipelines_fit_the_published_schema():

@@ -1,14 +1,16 @@
-//! The UMLS Metathesaurus: names from MRCONSO, semantic types from MRSTY.
+//! The UMLS Metathesaurus: names from MRCONSO, semantic types from MRSTY, and parents from MRREL.
 
+mod relations;
 mod rrf;
 mod source_ids;
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use polars::prelude::{Column, DataFrame, DataFrameJoinOps, JoinArgs, JoinType, PolarsResult};
 
 use super::DictionarySource;
-use super::entry::{Emit, Entry};
+use super::entry::{Entry, Sink};
 use crate::error::{AtPath, Result};
 use crate::progress;
 use rrf::Table;
@@ -28,6 +30,8 @@ pub(super) struct UmlsReader<'a> {
     names: Table,
     /// MRSTY. It may be absent unless concepts are filtered by semantic type.
     types: Option<Table>,
+    /// MRREL, if the folder has it.
+    edges: Option<Table>,
 }
 
 impl<'a> UmlsReader<'a> {
@@ -36,7 +40,8 @@ impl<'a> UmlsReader<'a> {
         let names = Table::find(&folder, "MRCONSO")?;
         let types = Table::find(&folder, "MRSTY");
         let types = if settings.all_semantic_types().is_empty() { types.ok() } else { Some(types?) };
-        Ok(Self { settings, names, types })
+        let edges = rrf::has_table(&folder, "MRREL")?.then(|| Table::find(&folder, "MRREL")).transpose()?;
+        Ok(Self { settings, names, types, edges })
     }
 
     /// The concepts of the wanted semantic types (`None` for all), and the highest CUI of any type.
@@ -61,35 +66,33 @@ impl<'a> UmlsReader<'a> {
         Ok((Some(frame), last))
     }
 
-    fn keeps(&self, language: &str, source: &str, suppress: &str) -> bool {
-        let has = |list: &[String], value| list.iter().any(|item| item.eq_ignore_ascii_case(value));
-        let settings = self.settings;
-        settings.languages.as_ref().map_or(language == "ENG", |languages| has(languages, language))
-            && (settings.sources.is_empty() || has(&settings.sources, source))
-            && (settings.keep_suppressed || suppress == "N")
-    }
-
     pub fn files(&self) -> Vec<PathBuf> {
         self.types.iter().chain([&self.names]).flat_map(|table| table.parts.clone()).collect()
     }
 
-    pub fn read(&self, emit: Emit) -> Result<()> {
+    pub fn hierarchy_files(&self) -> Vec<PathBuf> {
+        self.edges.iter().flat_map(|table| table.parts.clone()).collect()
+    }
+
+    pub fn read(&self, sink: &mut Sink) -> Result<()> {
         let (wanted, last_typed) = self.read_types()?;
         let ids = self.settings.ids_from.as_ref().map(|source| SourceIds::read(&self.names, source)).transpose()?;
+        let mut kept = HashSet::default();
         let mut flush = |entries: &mut Vec<Entry>| {
             if let Some(wanted) = &wanted {
                 semi_join(entries, wanted).at(&self.settings.path)?;
             }
             for mut entry in entries.drain(..) {
+                kept.insert(entry.id.clone());
                 ids.iter().for_each(|ids| ids.apply(&mut entry));
-                emit(entry);
+                sink.name(entry);
             }
             Ok(())
         };
         let (mut entries, mut last_named) = (Vec::new(), String::new());
         self.names.read(|[cui, lat, ts, _, stt, _, ispref, _, _, _, _, sab, _, _, name, _, suppress, _]| {
             raise(&mut last_named, cui);
-            if self.keeps(lat, sab, suppress) && !name.trim().is_empty() {
+            if self.settings.keeps_language(lat) && self.settings.keeps_row(sab, suppress) && !name.trim().is_empty() {
                 let preferred = (ts, stt, ispref) == ("P", "PF", "Y");
                 entries.push(Entry {
                     taxon: None,
@@ -108,7 +111,10 @@ impl<'a> UmlsReader<'a> {
             let sign = format!("MRCONSO ends at {last_named} while MRSTY goes on to {last_typed}");
             return Err(self.names.missing(part, &sign));
         }
-        flush(&mut entries)
+        flush(&mut entries)?;
+        let (settings, ids) = (self.settings, ids.as_ref());
+        relations::read_codes(&self.names, settings, &kept, ids, sink)?;
+        self.edges.iter().try_for_each(|edges| relations::read_parents(edges, settings, ids, sink))
     }
 }
 

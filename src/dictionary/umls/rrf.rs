@@ -34,6 +34,12 @@ pub(super) fn folder(path: &Path) -> PathBuf {
     }
 }
 
+pub(super) fn has_table(folder: &Path, table: &str) -> Result<bool> {
+    let whole = format!("{table}.RRF");
+    let is_part = |ending: &str| ending.is_empty() || ending.len() == ".aa".len();
+    Ok(listing(folder)?.keys().any(|name| name.strip_prefix(&whole).is_some_and(is_part)))
+}
+
 impl Table {
     pub fn find(folder: &Path, table: &str) -> Result<Self> {
         let mut files = listing(folder)?;

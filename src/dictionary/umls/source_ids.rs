@@ -55,6 +55,11 @@ impl SourceIds {
         Ok(Self { by_concept })
     }
 
+    /// The concept's code, or else the CURIE of its CUI, which it is given.
+    pub fn id_of<'a>(&'a self, concept: &'a str) -> &'a str {
+        self.by_concept.get(concept).map_or(concept, |(_, id)| id)
+    }
+
     /// Gives the entry its concept's code, if there is one. Concepts that share a code thereby merge, and the preferred
     /// name comes from the one that is the code's heading.
     pub fn apply(&self, entry: &mut Entry) {

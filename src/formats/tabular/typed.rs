@@ -5,6 +5,10 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use calamine::{Data, Reader, Xlsx};
+use jiff::Timestamp;
+use jiff::civil::{DateTime, Time};
+use jiff::tz::Offset;
+use parquet::basic::LogicalType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 
@@ -81,7 +85,7 @@ fn worksheet(path: &Path, book: &mut Xlsx<BufReader<File>>, name: &str) -> Resul
     let (mut cells, mut rows, mut bytes) = (book.worksheet_cells_reader(name).at(path)?, Vec::<Row>::new(), 0);
     while let Some(cell) = cells.next_cell().at(path)? {
         let ((row, column), value) = (cell.get_position(), Data::from(cell.get_value().clone()));
-        let (text, column) = (value.to_string().trim().replace("\r\n", "\n"), column as usize);
+        let (text, column) = (cell_text(&value).trim().replace("\r\n", "\n"), column as usize);
         if text.is_empty() {
             continue;
         }
@@ -103,13 +107,45 @@ fn worksheet(path: &Path, book: &mut Xlsx<BufReader<File>>, name: &str) -> Resul
     Ok(Rows::new(path, rows.len() as u64, rows.into_iter().map(Ok)))
 }
 
+fn cell_text(value: &Data) -> String {
+    let Data::DateTime(date) = value else { return value.to_string() };
+    let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
+    // A time of day alone is stored as a fraction of the calendar's first day.
+    match DateTime::new(year as i16, month as i8, day as i8, hour as i8, minute as i8, second as i8, 0) {
+        _ if date.is_datetime() && date.as_f64() < 1.0 => format!("{hour:02}:{minute:02}:{second:02}"),
+        Ok(moment) if date.is_datetime() => moment_text(moment),
+        _ => value.to_string(),
+    }
+}
+
+/// Spreadsheets and pandas store a date as its midnight.
+fn moment_text(moment: DateTime) -> String {
+    if moment.time() == Time::midnight() {
+        moment.date().to_string()
+    } else {
+        format!("{} {}", moment.date(), moment.time())
+    }
+}
+
+fn timestamp_text(nanoseconds: i128) -> String {
+    let moment = Timestamp::from_nanosecond(nanoseconds).map(|time| Offset::UTC.to_datetime(time));
+    moment.map_or_else(|_| nanoseconds.to_string(), moment_text)
+}
+
 fn parquet(path: &Path) -> Result<Rows> {
     let (reader, owned) = (SerializedFileReader::try_from(path).at(path)?, PathBuf::from(path));
     let metadata = reader.metadata().file_metadata();
     let header = metadata.schema().get_fields().iter().map(|field| field.name().to_owned()).collect();
+    // The reader gives a timestamp in nanoseconds, as pandas writes them, as a plain number.
+    let types = metadata.schema().get_fields().iter().map(|field| field.get_basic_info().logical_type_ref());
+    let is_time: Vec<_> = types.map(|kind| matches!(kind, Some(LogicalType::Timestamp { .. }))).collect();
     let count = metadata.num_rows() as u64;
     let rows = (1..).zip(reader).map(move |(number, row)| {
-        Ok((number, row.at(&owned)?.get_column_iter().map(|(_, field)| text(field)).collect(), Vec::new()))
+        let cell = |((_, field), &is_time): ((_, &Field), &bool)| match field {
+            &Field::Long(nanoseconds) if is_time => timestamp_text(nanoseconds.into()),
+            field => text(field),
+        };
+        Ok((number, row.at(&owned)?.get_column_iter().zip(&is_time).map(cell).collect(), Vec::new()))
     });
     Ok(Rows::new(path, count, [Ok((0, header, Vec::new()))].into_iter().chain(rows)))
 }
@@ -122,6 +158,8 @@ fn text(field: &Field) -> String {
         // pandas stores whole numbers as floats if the column has an empty cell, which becomes NaN.
         Field::Double(number) if number.is_nan() => String::new(),
         Field::Double(number) => number.to_string(),
+        &Field::TimestampMillis(time) => timestamp_text(i128::from(time) * 1_000_000),
+        &Field::TimestampMicros(time) => timestamp_text(i128::from(time) * 1000),
         Field::ListInternal(list) => list.elements().iter().map(text).collect::<Vec<_>>().join("|"),
         other => other.to_string(),
     }

@@ -132,7 +132,7 @@ impl<'a> Sentence<'a> {
     /// Whether the verb is active, and a noun phrase follows it.
     pub fn has_object(self, verb: usize) -> bool {
         let next = self.after_adverbs(verb + 1);
-        !self.is_any(verb, &BE) && !self.is_any(next, &["be", "been"]) && !self.is_preposition(next)
+        !self.is_any(verb, &BE) && !self.is_any(next, &["be", "been"]) && (!self.is_preposition(next) || self.get(next) == "to")
     }
 
     /// Whether the verb after the cue from `start` to `end` says that its subject is there, or is passive.
@@ -147,7 +147,8 @@ impl<'a> Sentence<'a> {
         let follows_have = self.is_any(start.wrapping_sub(1), &DO_AND_HAVE) || self.get(start).starts_with(['d', 'h']);
         let is_active = follows_have && !is_be(verb);
         verb = if is_be(verb) { self.after_adverbs(verb + 1) } else { verb };
-        !is_active && (self.get(verb).ends_with("ed") || self.is_any(verb, &LIKE_PARTICIPLES))
+        let is_participle = self.get(verb).ends_with("ed") && !self.is_any(verb, &["required", "needed"]);
+        !is_active && (is_participle || self.is_any(verb, &LIKE_PARTICIPLES))
     }
 
     /// Whether a subject and its verb follow the comma or conjunction at `index`.

@@ -14,7 +14,7 @@ const PHRASES: &[(Role, &str)] = &[
     ),
     (
         Role::Cue(Negation, Reach::Predicate),
-        "not, never, cannot, no longer, fail|failed|failing|failure to, unable|inability to, incapable of, \
+        "not, not known|shown to, never, cannot, no longer, fail|failed|failing|failure to, unable|inability to, incapable of, \
          isn't|wasn't|aren't|weren't|doesn't|didn't|don't|hasn't|haven't|hadn't|can't|couldn't|won't, could not",
     ),
     (Role::Cue(Negation, Reach::Subject), "ruled out, was|were|been|is|are excluded|denied|lacking"),

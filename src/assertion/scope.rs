@@ -91,13 +91,14 @@ impl Scopes<'_> {
         self.first_outside_brackets(from, |index| {
             let is_comma = sentence.get(index) == "," && !sentence.tokens.is_attached(index + 1);
             match self.role(index) {
-                _ if index == from => false,
+                // In `not due to gout`, the phrase right after the cue ends nothing.
+                role if index == from || role.is_some() && (from..index).all(|at| self.role(at) == role) => false,
                 Some(Role::Contrast) => true,
                 // This comma ends an opening such as `to test whether it binds`.
                 _ if reach == Reach::Statement => is_comma && sentence.is_any(index + 1, &["we"]),
                 Some(Role::ClauseEnd) => true,
                 Some(Role::PhraseEnd) if is_of_nouns || effect == Effect::Negation => true,
-                Some(Role::Cue(_, Reach::Statement)) if sentence.before(index) == "," => true,
+                Some(Role::Cue(_, Reach::Statement)) if sentence.before(index) == "," || index > from + 2 => true,
                 _ if is_of_nouns && sentence.is_verb(index) => true,
                 // A second verb that no `that` has announced belongs to another clause.
                 _ if reach == Reach::Predicate

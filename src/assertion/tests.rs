@@ -33,6 +33,7 @@ fn cues_stand_before_and_after_mentions_and_lists() {
         ("In these {patients}, {pneumonia} was ruled out.", "+-"),
         ("Tests for {malaria} were negative.", "-"),
         ("{Hepatitis} did not occur.", "-"),
+        ("{Fever} was not due to {malaria}.", "+-"),
         ("She didn't have {asthma}.", "-"),
         ("{Fever}: no\n{Cough}: yes", "-+"),
         ("NO EVIDENCE OF {PNEUMONIA}.", "-"),

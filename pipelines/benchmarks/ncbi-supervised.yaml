@@ -21,4 +21,5 @@ train:
 annotate: # Tuned on dev.
   exact_matches: false
   max_words: 10
-  threshold: 0.5
+  threshold: 0.65
+  link_confidence: 0.3

@@ -65,12 +65,13 @@ const PHRASES: &[(Role, &str)] = &[
     ),
     (
         Role::False,
-        "not only|just|merely|necessarily|surprisingly|least|uncommon|unusual|unlike|without|absent|shown, \
+        "not only|just|merely|always|necessarily|surprisingly|least|uncommon|unusual|unlike|without|absent|shown, \
          not limited to, but not only|limited|all, not all|surprising, more|less likely, if not, no doubt|matter|wonder, without doubt|question|difficulty, \
          no|without significant|interval|further|appreciable|apparent|major? \
              change|difference|increase|decrease|improvement|reduction|worsening, \
          not significantly? change|changed|differ|different|improve|improved|worsen, no more|less|fewer|later than, \
-         not yet? well|fully|completely? known|understood|clear, not otherwise specified, with or|and without, \
+         not yet? been? well|fully|completely|clearly? known|understood|clear|studied|investigated|documented, \
+         not otherwise specified, with or|and|versus|vs without, \
          presence or|and absence of, gram|false|dominant|triple|double negative, \
          action|membrane|evoked|resting|redox|therapeutic|metastatic|malignant|the|its|their potential of|for|to|in, \
          action|membrane|evoked|resting|redox potential, as possible, \

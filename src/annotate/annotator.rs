@@ -116,7 +116,9 @@ impl Annotator {
         candidates.extend(verdicts.additions(tokens, glossary, &judged, self.name_score()));
         // This comes before the choice, so that a name within a refused span can still win.
         candidates.retain(|candidate| self.refusal(candidate, &verdicts, &document).is_none());
-        if self.has_network() && self.matches_names() && self.settings.extraction != Extraction::None {
+        // A network that has learnt from labels knows better than the dictionary where a mention ends.
+        let defers_to_names = self.has_network() && self.model.gold_ids().is_none() && self.matches_names();
+        if defers_to_names && self.settings.extraction != Extraction::None {
             protect_names(&mut candidates);
         }
         if self.recogniser.is_rescored() {

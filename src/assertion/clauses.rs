@@ -132,7 +132,9 @@ impl<'a> Sentence<'a> {
     /// Whether the verb is active, and a noun phrase follows it.
     pub fn has_object(self, verb: usize) -> bool {
         let next = self.after_adverbs(verb + 1);
-        !self.is_any(verb, &BE) && !self.is_any(next, &["be", "been"]) && (!self.is_preposition(next) || self.get(next) == "to")
+        !self.is_any(verb, &BE)
+            && !self.is_any(next, &["be", "been"])
+            && (!self.is_preposition(next) || self.get(next) == "to")
     }
 
     /// Whether the verb after the cue from `start` to `end` says that its subject is there, or is passive.

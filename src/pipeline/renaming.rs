@@ -31,14 +31,17 @@ impl Context<'_> {
 pub(super) fn reuse_networks(context: &Context, recipe: &Recipe) -> Result<Option<ModelFolder>> {
     if let Some(borrowed) = context.borrowed_networks()?.filter(|_| recipe.card.method != Method::Dictionary) {
         progress::note(format_args!("train: the networks of {} get this pipeline's names", borrowed.path.display()));
-        return rename(context, recipe, &borrowed, &names_of(&borrowed)?, context.lexicon()?, None).map(Some);
+        return rename(context, recipe, &borrowed, &names_of(&borrowed)?, context.lexicon()?, None, None).map(Some);
     }
     let mut least_share = None;
     for model in context.models_to_edit(recipe) {
         let Ok(old) = names_of(&model) else { continue };
-        let lexicon = match &context.pipeline.train.gold[..] {
-            [] => context.lexicon()?.clone(),
-            files => Arc::new(Lexicon::new(gold::read(files, context.model_dictionary()?)?.0)),
+        let (lexicon, labels) = match &context.pipeline.train.gold[..] {
+            [] => (context.lexicon()?.clone(), None),
+            files => {
+                let (dictionary, labels) = gold::read(files, context.model_dictionary()?)?;
+                (Arc::new(Lexicon::new(dictionary)), Some(labels))
+            }
         };
         if lexicon.entity_types() != old.lexicon.entity_types() {
             continue;
@@ -49,7 +52,7 @@ pub(super) fn reuse_networks(context: &Context, recipe: &Recipe) -> Result<Optio
                 "train: the networks are kept and the indexes rebuilt; names changed since the training: {}. `run --retrain` trains again",
                 edits.count()
             ));
-            return rename(context, recipe, &model, &old, &lexicon, Some(&edits)).map(Some);
+            return rename(context, recipe, &model, &old, &lexicon, Some(&edits), labels).map(Some);
         }
         least_share = Some(edits.share().min(least_share.unwrap_or(f64::MAX)));
     }
@@ -74,11 +77,11 @@ fn rename(
     old: &Model,
     lexicon: &Arc<Lexicon>,
     edits: Option<&Edits>,
+    labels: Option<gold::GoldLabels>,
 ) -> Result<ModelFolder> {
     let stored = recipe.card.sample_recipe.is_some() && !recipe.needs_sample;
-    let has_labels = edits.is_some() && !context.pipeline.train.gold.is_empty();
     let texts = if stored { sample::load(&context.output.sample())? } else { context.draw_unstored_text()? };
-    let learnt = trust::learn(if has_labels { &[] } else { &texts }, lexicon);
+    let learnt = labels.map_or_else(|| trust::learn(&texts, lexicon), |labels| labels.trust(lexicon));
     // An edit must not change what is believed of the other names. For a borrowed model, the user's text knows better.
     let trust = if edits.is_some() { old.trust.or(&learnt) } else { learnt.or(&old.trust) };
     let vectors = model.linker(&old.lexicon.dictionary, Loading::Copy)?;

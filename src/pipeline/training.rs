@@ -31,7 +31,10 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
         }
         _ => (context.lexicon()?.clone(), None),
     };
-    let trust = Arc::new(trust::learn(&text_for_trust(context, recipe)?, &lexicon));
+    let trust = Arc::new(match &gold {
+        Some(labels) => labels.trust(&lexicon),
+        None => trust::learn(&text_for_trust(context, recipe)?, &lexicon),
+    });
     let trainer = Trainer { context, recipe, lexicon, trust, gold, sentences: OnceCell::new() };
     let (Training { mut model, summary, .. }, card) = trainer.train(&recipe.card)?;
     if card.method != Method::Dictionary {
@@ -52,8 +55,6 @@ pub(super) fn train(context: &Context, recipe: &Recipe, report: &mut RunReport) 
 fn text_for_trust(context: &Context, recipe: &Recipe) -> Result<Vec<String>> {
     let Context { pipeline, output, .. } = context;
     match recipe.card.method {
-        // Labels say better than any trust which names are mentions.
-        _ if !pipeline.train.gold.is_empty() => Ok(Vec::new()),
         // In format 1 its shards are known by the dictionary alone.
         Method::Dictionary if pipeline.record.format_version == 1 => Ok(Vec::new()),
         Method::Dictionary => context.draw_unstored_text(),

@@ -10,12 +10,21 @@ use super::example::{Mark, MarkKind};
 use crate::corpus::pubtator::read_labelled;
 use crate::dictionary::{Dictionary, bare_id};
 use crate::error::{Error, Result};
+use crate::lexicon::{Lexicon, Trust, trust};
 use crate::text::{CharCounter, Glossary};
 
 pub(crate) struct GoldLabels {
     pub examples: Vec<Example>,
     /// All ids in the labels, as they are written there.
     pub ids: Vec<String>,
+}
+
+impl GoldLabels {
+    /// Labels say better than any unlabelled text which names are mentions.
+    pub fn trust(&self, lexicon: &Lexicon) -> Trust {
+        let labels = |example: &Example| example.marks.iter().map(|mark| (mark.span, mark.entity_type)).collect();
+        trust::from_labels(self.examples.iter().map(|example| (&*example.text, labels(example))), lexicon)
+    }
 }
 
 /// Reads gold files as examples. Also returns the dictionary, extended with the labelled mentions as names.

@@ -3,9 +3,11 @@
 
 mod contexts;
 mod judge;
+mod labelled;
 mod synonyms;
 mod table;
 mod usage;
 
 pub(crate) use judge::learn;
+pub(crate) use labelled::from_labels;
 pub(crate) use table::{NameTrust, Trust};

@@ -40,6 +40,8 @@ mod output;
 mod parallel;
 mod pipeline;
 mod progress;
+#[cfg(feature = "python")]
+mod python;
 mod report;
 mod review;
 mod stop;

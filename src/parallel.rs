@@ -6,6 +6,20 @@ use std::thread::ScopedJoinHandle;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::error::{Error, Result};
+
+/// As many threads as were asked for, or else one for each core.
+pub(crate) fn count(threads: Option<usize>) -> usize {
+    threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// Starts the threads that the whole process shares.
+pub(crate) fn start(threads: Option<usize>) -> Result<()> {
+    let threads = count(threads);
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build_global();
+    pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))
+}
+
 /// Runs `work` with all the parallel loops inside it confined to one thread.
 pub(crate) fn on_one_core<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     pool(1).install(work)

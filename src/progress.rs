@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
@@ -22,6 +22,8 @@ pub(crate) enum Verbosity {
 static VERBOSITY: AtomicU8 = AtomicU8::new(Verbosity::Quiet as u8);
 static SHOWS_TIMES: AtomicBool = AtomicBool::new(false);
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+/// If it is set, warnings go to it and not to standard error.
+pub(crate) static WARNING_HANDLER: OnceLock<fn(String)> = OnceLock::new();
 
 pub(crate) fn configure(verbosity: Verbosity, shows_times: bool) {
     VERBOSITY.store(verbosity as u8, Ordering::Relaxed);
@@ -52,7 +54,10 @@ pub(crate) fn detail(message: impl Display) {
 }
 
 pub(crate) fn warn(message: impl Display) {
-    problem("warning", message);
+    match WARNING_HANDLER.get() {
+        Some(handle) => handle(message.to_string()),
+        None => problem("warning", message),
+    }
 }
 
 pub(crate) fn error(message: impl Display) {

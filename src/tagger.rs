@@ -49,7 +49,8 @@ impl Tagger {
     }
 
     pub(crate) fn of(pipeline: &Pipeline) -> Result<Self> {
-        Ok(Self { annotator: Context::with_devices(pipeline)?.standalone_annotator()? })
+        let (model, _) = Context::with_devices(pipeline)?.standalone_model()?;
+        Ok(Self { annotator: Annotator::new(&model, &pipeline.annotate, &pipeline.lists()?)? })
     }
 
     /// The text's mentions, in order of their starts. It fails for a text of more than 64 MiB.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::corrections::{Answer, Correction, CorrectionFiles, Rules};
 use crate::dictionary::{self, EntitySettings};
@@ -12,7 +12,8 @@ use crate::lexicon::Lexicon;
 use crate::store::Fingerprint;
 
 /// The lists and corrections, with their files read. All that is serialised decides the mentions.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Lists {
     block: BTreeMap<String, Vec<String>>,
     allow: BTreeMap<String, Vec<String>>,

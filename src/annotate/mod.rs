@@ -21,6 +21,7 @@ mod short_forms;
 mod spans;
 mod species;
 mod syngen;
+mod terms;
 mod windows;
 
 pub(crate) use annotator::Annotator;
@@ -30,4 +31,5 @@ pub(crate) use lists::Lists;
 pub(crate) use mention::{Annotation, Candidate, DroppedName, Evidence, LinkedSpan};
 pub(crate) use settings::{AnnotateSettings, Extraction};
 pub(crate) use spans::SpanLattice;
+pub(crate) use terms::TermLink;
 pub(crate) use windows::windows;

@@ -97,6 +97,9 @@ pub(super) enum Command {
         common: Common,
         /// Without it, each line of standard input is a text
         text: Option<String>,
+        /// What each line of standard input is
+        #[arg(long, value_name = "KIND", default_value = "text", conflicts_with = "text")]
+        input: LineKind,
         /// Also show the scores and nearest concepts behind each decision
         #[arg(long)]
         explain: bool,
@@ -280,4 +283,12 @@ impl Common {
     pub fn overrides(&self) -> Vec<String> {
         self.set.iter().cloned().chain(self.device.iter().map(|device| format!("device.name={device}"))).collect()
     }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum LineKind {
+    /// A text
+    Text,
+    /// A JSON object with `text`, and an `id` that the answer repeats
+    Jsonl,
 }

@@ -1,5 +1,6 @@
 //! What each command does with its arguments.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
@@ -15,12 +16,12 @@ use crate::eval::{AltIds, Baseline, EvalRequest, Gold, Scorer};
 use crate::nn::{DeviceSettings, trial};
 use crate::output::{Stage, verify};
 use crate::pipeline::{Context, RunRequest, TuneRequest};
-use crate::progress;
 use crate::review::{ReviewRequest, SheetFiles};
 use crate::store::destination;
 use crate::tagger::Tagger;
+use crate::{parallel, progress};
 
-pub(super) fn execute(command: Command) -> Result<()> {
+pub(super) fn execute(command: Command, launcher: &[OsString]) -> Result<()> {
     match command {
         Command::Init { folder, dictionary, corpus } => {
             let path = init::write(&folder, &dictionary, &corpus)?;
@@ -30,7 +31,9 @@ pub(super) fn execute(command: Command) -> Result<()> {
                 folder.strip_prefix(".").unwrap_or(&folder).join("corrections/review.xlsx").display()
             ))
         }
-        Command::Tag { common, text, explain, json } => tag::run(&Tagger::of(&prepare(&common)?)?, text, explain, json),
+        Command::Tag { common, text, input, explain, json } => {
+            tag::run(&Tagger::of(&prepare(&common)?)?, text, input, explain, json)
+        }
         Command::Link { common, file, entity_type, top, json } => {
             link::run(&Tagger::of(&prepare(&common)?)?, file.as_deref(), entity_type.as_deref(), top.into(), json)
         }
@@ -98,7 +101,7 @@ pub(super) fn execute(command: Command) -> Result<()> {
             match executor {
                 _ if dry_run => print(&Context::new(&pipeline).retraining(retrain)?.plan(until)?.lines().join("\n")),
                 Executor::Local => run(&Context::with_devices(&pipeline)?.retraining(retrain)?, &request),
-                Executor::Slurm => submit(&pipeline, &request, &common, retrain),
+                Executor::Slurm => submit(&pipeline, &request, &common, retrain, launcher),
             }
         }
         Command::Compact { common, upkeep: Upkeep { prune, prometheus } } => {
@@ -169,18 +172,21 @@ fn prepare(common: &Common) -> Result<Pipeline> {
 
 /// Starts the threads, and loads the pipeline.
 fn prepare_with(common: &Common, defaults: Defaults) -> Result<Pipeline> {
-    let threads =
-        common.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
-    pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?;
+    parallel::start(common.threads.map(usize::from))?;
     Pipeline::load(&common.pipeline, &common.overrides(), defaults)
 }
 
-fn submit(pipeline: &Pipeline, request: &RunRequest, common: &Common, retrains: bool) -> Result<()> {
+fn submit(
+    pipeline: &Pipeline,
+    request: &RunRequest,
+    common: &Common,
+    retrains: bool,
+    launcher: &[OsString],
+) -> Result<()> {
     let sets = common.overrides().into_iter().flat_map(|set| ["--set".into(), set.into()]);
     let arguments: Vec<_> = sets.chain([Path::new(".").join(&common.pipeline).into()]).collect();
     Context::new(pipeline).retraining(retrains)?.check_folder()?;
-    let jobs = slurm::submit(pipeline, request, retrains, &arguments)?;
+    let jobs = slurm::submit(pipeline, request, retrains, launcher, &arguments)?;
     let lines: Vec<_> = jobs.iter().map(|(name, id)| format!("{name}: job {id}")).collect();
     if progress::is_quiet() { Ok(()) } else { print(&lines.join("\n")) }
 }
@@ -202,13 +208,7 @@ fn run(context: &Context, request: &RunRequest) -> Result<()> {
         ));
         print(&preview::mentions(&context.output))?;
     }
-    match report.failures.len() {
-        0 => Ok(()),
-        failed => Err(Error::Failed(format!(
-            "{failed} of {} corpus files failed",
-            failed + report.files.annotated + report.files.up_to_date
-        ))),
-    }
+    report.check_files()
 }
 
 fn print(text: &str) -> Result<()> {

@@ -6,12 +6,13 @@ mod diff;
 mod link;
 mod preview;
 mod scores;
-mod signals;
+pub(crate) mod signals;
 mod slurm;
 mod state;
 mod table;
 mod tag;
 
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
@@ -23,7 +24,12 @@ use args::{Arguments, Command};
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    exit_status_of(std::env::args_os(), &[]).into()
+}
+
+/// Runs a command. `launcher` has the words that start this program again, if the process's executable does not.
+pub(crate) fn exit_status_of(arguments: impl IntoIterator<Item = OsString>, launcher: &[OsString]) -> u8 {
+    let arguments = Arguments::parse_from(arguments);
     let verbosity = match arguments {
         Arguments { quiet: true, .. } => Verbosity::Quiet,
         Arguments { verbose: true, .. } => Verbosity::Verbose,
@@ -42,9 +48,9 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let Err(error) = catch_panic(|| commands::execute(arguments.command)) else { return ExitCode::SUCCESS };
+    let Err(error) = catch_panic(|| commands::execute(arguments.command, launcher)) else { return 0 };
     progress::error(&error);
-    ExitCode::from(match error {
+    match error {
         Error::Usage(_) => 2,
         Error::Locked(_) => 75,
         Error::Stopped(signal) => 128 + signal as u8,
@@ -54,5 +60,5 @@ pub fn main() -> ExitCode {
         | Error::Unreachable { .. }
         | Error::Failed(_)
         | Error::Panic(_) => 1,
-    })
+    }
 }

@@ -12,7 +12,7 @@ use crate::{progress, stop};
 /// Work that has not seen the request by then is abandoned, which is as safe as any crash.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(super) fn listen() {
+pub(crate) fn listen() {
     let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {

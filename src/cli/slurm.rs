@@ -15,14 +15,18 @@ pub(super) fn submit(
     pipeline: &Pipeline,
     request: &RunRequest,
     retrains: bool,
+    launcher: &[OsString],
     arguments: &[OsString],
 ) -> Result<Vec<(&'static str, String)>> {
     let settings = &pipeline.slurm;
     let logs = std::path::absolute(pipeline.output().runs()).at(&pipeline.output)?;
     std::fs::create_dir_all(&logs).at(&logs)?;
-    let program = std::env::current_exe().at(Path::new("syngen-pipeline"))?;
-    let common = [program.into_os_string()].into_iter().chain(arguments.iter().cloned()).map(quote);
-    let common = common.collect::<Result<Vec<_>>>()?;
+    let words = |words: &[OsString]| words.iter().cloned().map(quote).collect::<Result<Vec<_>>>();
+    let program = match launcher {
+        [] => quote(std::env::current_exe().at(Path::new("syngen-pipeline"))?.into())?,
+        _ => words(launcher)?.join(" "),
+    };
+    let common = words(arguments)?.join(" ");
     let flag = |is_set, flag| if is_set { flag } else { "" };
     let first = format!(
         "--until {}{}{}{}",
@@ -64,9 +68,7 @@ pub(super) fn submit(
         flags.extend(settings.account.iter().map(|account| format!("--account={account}")));
         flags.extend(resource_flags(resources));
         let script = format!(
-            "#!/bin/sh\nexec {} {command} {} {options}{more} --threads \"${{SLURM_CPUS_PER_TASK:-1}}\"\n",
-            common[0],
-            common[1..].join(" ")
+            "#!/bin/sh\nexec {program} {command} {common} {options}{more} --threads \"${{SLURM_CPUS_PER_TASK:-1}}\"\n"
         );
         match sbatch(&flags, &script) {
             Ok(id) => submitted.push((name, id)),

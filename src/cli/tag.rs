@@ -2,11 +2,13 @@
 
 use std::io::{self, BufRead, IsTerminal, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
+use super::args::LineKind;
 use super::table::layout;
 use crate::annotate::Explanation;
-use crate::error::{AtPath, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::formats::Input;
 use crate::output::Mention;
 use crate::tagger::Tagger;
@@ -14,8 +16,21 @@ use crate::tagger::Tagger;
 /// Blue, yellow, green, magenta, cyan and red.
 const COLOURS: [u8; 6] = [34, 33, 32, 35, 36, 31];
 
+const STDIN: &str = "standard input";
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `id` and `text`")]
+struct Record {
+    id: Option<Json>,
+    /// It may be null, but not missing.
+    #[serde(deserialize_with = "Option::deserialize")]
+    text: Option<String>,
+}
+
 #[derive(Serialize)]
 struct Line<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<Json>,
     text: &'a str,
     mentions: Vec<Mention>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,7 +38,13 @@ struct Line<'a> {
 }
 
 /// Without a `text`, each line of standard input is one, and is answered before the next is read.
-pub(super) fn run(tagger: &Tagger, text: Option<String>, explains: bool, wants_json: bool) -> Result<()> {
+pub(super) fn run(
+    tagger: &Tagger,
+    text: Option<String>,
+    kind: LineKind,
+    explains: bool,
+    wants_json: bool,
+) -> Result<()> {
     let is_json = wants_json || !io::stdout().is_terminal();
     let mut stdin = io::stdin().lock();
     let lines = std::iter::from_fn(|| {
@@ -39,9 +60,14 @@ pub(super) fn run(tagger: &Tagger, text: Option<String>, explains: bool, wants_j
         None => Box::new(lines),
     };
     crate::store::destination::write(None, |out| {
-        for text in texts {
-            let text = &text.at("standard input".as_ref())?;
+        for (number, line) in (1..).zip(texts) {
+            let record = record(line.at(STDIN.as_ref())?, kind);
+            let Some(Record { id, text }) = record.map_err(|cause| Error::line(STDIN.as_ref(), number, cause))? else {
+                continue;
+            };
+            let text = &text.unwrap_or_default();
             let line = Line {
+                id,
                 text,
                 mentions: tagger.annotate(text).map_err(|error| error.0)?,
                 explanations: explains.then(|| tagger.explain(text)).transpose()?,
@@ -59,9 +85,20 @@ pub(super) fn run(tagger: &Tagger, text: Option<String>, explains: bool, wants_j
     })
 }
 
-fn show(Line { text, mentions, explanations }: &Line, types: &[String]) -> String {
+/// `None` for a blank line among records.
+fn record(line: String, kind: LineKind) -> Result<Option<Record>, String> {
+    match kind {
+        _ if line.len() > Input::RECORD_LIMIT => Err(Input::too_long()),
+        LineKind::Text => Ok(Some(Record { id: None, text: Some(line) })),
+        LineKind::Jsonl if line.trim().is_empty() => Ok(None),
+        LineKind::Jsonl => serde_json::from_str(&line).map_err(|error| error.to_string().replace(" line 1 ", " ")),
+    }
+}
+
+fn show(Line { id, text, mentions, explanations }: &Line, types: &[String]) -> String {
     let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let (mut shown, mut chars, mut position) = (String::new(), text.chars(), 0);
+    let mut shown = id.as_ref().map_or(String::new(), |id| super::table::printable(&format!("{id}: ")));
+    let (mut chars, mut position) = (text.chars(), 0);
     // Where types overlap, the first is coloured. The table has both.
     for mention in mentions {
         if mention.start_char >= position {

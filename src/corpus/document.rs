@@ -50,6 +50,16 @@ impl Document {
         document
     }
 
+    /// The id of a table's row, given its cell if the table has a column of ids. The row's number stands in for a missing id.
+    pub fn id_of_row(cell: Option<&str>, number: u64) -> String {
+        match cell {
+            None => number.to_string(),
+            // R and pandas write these for an empty cell.
+            Some("" | "NA" | "nan" | "NaN") => format!("row-{number}"),
+            Some(id) => id.to_owned(),
+        }
+    }
+
     pub fn push_section(&mut self, label: &str, text: &str) {
         let start = self.text.len();
         self.text.push_str(text);

@@ -45,6 +45,9 @@ pub(super) struct Positions {
 }
 
 impl Columns {
+    /// The usual titles of a column of ids, the likeliest first.
+    pub const IDS: [&str; 5] = ["doc_id", "pmid", "pubmed_id", "id", "record_id"];
+
     /// Finds the columns in a header. Returns `None` if there is neither a title nor a text column.
     ///
     /// With `is_whole`, every column that the user named must be there too. That suits a table's header, but not the
@@ -59,7 +62,7 @@ impl Columns {
         let usual = ["abstract", "text", "body", "content", "full_text"].map(str::to_owned);
         let text = if self.text.is_empty() { &usual[..] } else { &self.text };
         let positions = Positions {
-            id: find(&self.id, &["doc_id", "pmid", "pubmed_id", "id", "record_id"]),
+            id: find(&self.id, &Self::IDS),
             title: find(&self.title, &["title", "article_title"]),
             text: text.iter().filter_map(|title| column(header, &[title])).collect(),
             year: find(&self.year, &["year", "publication_year"]),
@@ -127,14 +130,9 @@ impl Positions {
         !self.text.is_empty()
     }
 
-    /// Makes a document of one row. `number` counts the rows from 1, and stands in for a missing id.
+    /// Makes a document of one row. `number` counts the rows from 1.
     pub fn record(&self, header: &[String], row: &[String], number: u64) -> Record {
-        let id = match self.id.map(|at| row[at].as_str()) {
-            None => number.to_string(),
-            // R and pandas write these for an empty cell.
-            Some("" | "NA" | "nan" | "NaN") => format!("row-{number}"),
-            Some(id) => id.to_owned(),
-        };
+        let id = Document::id_of_row(self.id.map(|at| row[at].as_str()), number);
         let mut document = Document::new(id, 1, self.title.map_or("", |at| &row[at]));
         self.text.iter().for_each(|&at| document.append(&header[at].to_lowercase(), &row[at]));
         let year = self.year.and_then(|at| Citation::year_in(&row[at]));

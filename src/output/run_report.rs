@@ -73,6 +73,17 @@ pub(crate) struct FileCounts {
 }
 
 impl RunReport {
+    /// Fails if a corpus file did.
+    pub fn check_files(&self) -> Result<()> {
+        match self.failures.len() {
+            0 => Ok(()),
+            failed => Err(Error::Failed(format!(
+                "{failed} of {} corpus files failed",
+                failed + self.files.annotated + self.files.up_to_date
+            ))),
+        }
+    }
+
     pub fn start(format_version: u32, part: Option<Part>) -> Self {
         let start = jiff::Timestamp::now();
         Self {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use crate::annotate::{Annotator, Lists};
+use crate::annotate::Lists;
 use crate::error::Error;
 use crate::error::Result;
 use crate::eval::Evaluation;
@@ -24,9 +24,9 @@ impl Context<'_> {
         ModelFolder::open(self.pipeline.model.from.as_ref().unwrap_or(&self.output.model()))
     }
 
-    /// An annotator for texts outside the corpus. A `dictionary` model takes a moment, and is built if need be.
+    /// A model for texts outside the corpus. A `dictionary` model takes a moment, and is built if need be.
     /// No network is ever trained: a stale one is used with a warning.
-    pub fn standalone_annotator(&self) -> Result<Annotator> {
+    pub fn standalone_model(&self) -> Result<(Model, ModelFolder)> {
         let Context { pipeline, .. } = self;
         self.warn_of_unused_dictionaries();
         let folder = match (self.plan(Stage::Train), self.present_model()) {
@@ -58,7 +58,7 @@ impl Context<'_> {
         // Starting a GPU takes longer than the CPU needs for a text.
         let uses_cpu = pipeline.device.is_auto() || method == Method::Dictionary;
         let devices = if uses_cpu { Devices::default() } else { self.devices()?.clone() };
-        self.annotator(&folder.load(method, &devices, Loading::MapIfLarge)?, &pipeline.lists()?)
+        Ok((folder.load(method, &devices, Loading::MapIfLarge)?, folder))
     }
 
     pub fn report_page(&self, accuracy: &[Evaluation], roll_up: &[String]) -> Result<String> {

@@ -54,6 +54,19 @@ fn tag_answers_each_line_and_explains_what_it_left_out() {
 }
 
 #[test]
+fn tag_reads_records_with_ids_and_line_breaks() {
+    let project = Project::new();
+    let records = [r#"{"id": "007", "text": " a\n😀 gout"}"#, "", r#"{"text": null, "id": 8}"#, r#"{"id": 9}"#];
+    project.write("records", format!("\u{feff}{}", records.join("\r\n")));
+    let mut command = project.command("tag", &["--input", "jsonl"]);
+    let outcome = Outcome::of(command.stdin(std::fs::File::open(project.path("records")).unwrap()));
+    let printed = outcome.expect(1, "standard input: line 4: missing field `text`").stdout;
+    let lines: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((&lines[0]["id"], &lines[0]["mentions"][0]["start_char"]), (&"007".into(), &5.into()));
+    assert_eq!(lines[1..], [serde_json::json!({"id": 8, "text": "", "mentions": []})]);
+}
+
+#[test]
 fn exports_hold_the_current_documents_and_no_formula() {
     let project = Project::new();
     project.write("terms.tsv", "id\tname\n=1+1\tGout\n");

@@ -9,6 +9,7 @@ import pytest
 SOURCE = product.ROOT / "src"
 # The modules of one line may not import each other.
 LAYERS = [
+    "python",
     "cli",
     "tagger",
     "pipeline",

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::formats::cells::unguarded;
@@ -13,7 +13,7 @@ use crate::text::fold_words;
 /// In a folder of corrections, only files with these endings are read.
 const ENDINGS: [&str; 5] = ["xlsx", "csv", "tsv", "txt", "parquet"];
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Verdict {
     No,
     Ok,
@@ -22,7 +22,7 @@ pub(crate) enum Verdict {
 }
 
 /// A row that has a verdict.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Correction {
     pub mention: String,
     pub verdict: Verdict,

@@ -19,7 +19,6 @@ train:
     swap_share: 0.15
 
 annotate: # Tuned on dev.
-  exact_matches: false
   max_words: 10
   threshold: 0.65
   link_confidence: 0.3

@@ -20,4 +20,4 @@ train:
 
 annotate: # Tuned on dev.
   max_words: 10
-  threshold: 0.8
+  threshold: 0.95

@@ -20,5 +20,5 @@ train:
 
 annotate: # Tuned on dev.
   max_words: 10
-  threshold: 0.65
+  threshold: 0.9
   link_confidence: 0.3

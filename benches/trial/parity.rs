@@ -47,10 +47,7 @@ pub(super) fn check(trainer: &Devices, scorers: &[Devices], size: Size) -> Resul
     let distilled = Comparison { rate: 4e-3, ..comparison }.run(
         |devices| StudentNetwork::new(&encoder(Pooling::Cls, devices)?, TYPES, 1),
         |network, text| text.student(2, network),
-        |network, text| {
-            let found = network.compile()?.score(&[5, 400, 0, 90].map(|words| text.passage(words)), 0.0);
-            Ok(found.into_iter().flatten().map(|(.., score)| score).collect())
-        },
+        |network, text| Ok(network.probabilities(&text.passage(400))),
     )?;
     let filter = comparison.compare(|devices| {
         let (encoder, mut text) = (encoder(Pooling::Mean, devices)?, Text::new(3));

@@ -59,8 +59,11 @@ pub(super) fn measure(devices: &Devices, size: Size, time: Duration) -> Result<B
     let network = StudentNetwork::new(&encoder()?, TYPES, 1)?;
     let cut = |parts| share(STUDENT_SENTENCES, parts).map(|count| Text::new(1).student(count, &network)).collect();
     rates.insert("distilled training", clock.training(&network, cut, |part| vec![StudentNetwork::pieces(part)])?);
-    let (student, passages) = (network.compile()?, [250; 64].map(|words| text.passage(words)));
-    rates.insert("distilled scoring", clock.scoring(vec![250; 64], || drop(student.score(&passages, 0.99)))?);
+    let (student, passage) = (network.compile(), text.passage(64 * 250));
+    rates.insert(
+        "distilled scoring, on one core",
+        clock.scoring(vec![250; 64], || drop(student.score(&passage, 0.99)))?,
+    );
     Ok(rates)
 }
 

@@ -24,10 +24,10 @@ impl Recogniser {
         Self { model: model.clone(), settings: settings.clone(), cache }
     }
 
-    /// Encoders and GPUs need several texts to fill a batch. Otherwise it is faster to finish each text
+    /// Encoders need several texts to fill a batch. Otherwise it is faster to finish each text
     /// while it is in the processor's cache.
     pub fn needs_batches(&self) -> bool {
-        self.model.trained.encoder().is_some() || !self.model.trained.devices().is_cpu()
+        self.model.trained.encoder().is_some()
     }
 
     /// Whether the network's scores are weighed with other evidence before the threshold applies.
@@ -53,7 +53,8 @@ impl Recogniser {
                 Step::Network.time(|| self.joint(joint, settings.threshold).candidates(texts, glossaries, spans))
             }
             Trained::Distilled(student) => {
-                Step::Network.time(|| distilled::candidates(student, texts, settings.max_words, self.least_score()))
+                let of_text = |tokens| distilled::candidates(student, tokens, settings.max_words, self.least_score());
+                Step::Network.time(|| texts.iter().map(of_text).collect())
             }
         }
     }

@@ -16,6 +16,12 @@ struct Word {
     phrase: usize,
     /// The position of its space-separated word in the text. All parts of `2-amino-5-nitro-phenol` have the same rank.
     rank: usize,
+    /// How many brackets come before it.
+    brackets: usize,
+    has_letter: bool,
+    /// Whether a span that starts with it, or one that ends with it, may take in a mark outside.
+    follows_hyphen: bool,
+    precedes_plus: bool,
 }
 
 /// A text's content words. A span is a range of them.
@@ -27,19 +33,23 @@ pub(crate) struct SpanLattice<'a> {
 
 impl<'a> SpanLattice<'a> {
     pub fn new(tokens: &'a Tokens<'a>, max_words: usize) -> Self {
-        let (mut words, mut phrase, mut rank) = (Vec::new(), 0, 0);
+        let (mut words, mut phrase, mut rank, mut brackets) = (Vec::with_capacity(tokens.len()), 0, 0, 0);
         for sentence in &tokens.sentences {
             phrase += 1;
             for token in sentence.range() {
-                rank += usize::from(!tokens.is_attached(token));
-                if ends_phrase(tokens, token) {
-                    phrase += 1;
-                } else if tokens.is_word(token) && !tokens.is_possessive(token) {
-                    let is_article =
-                        tokens.get(token) == "A" && token == sentence.start && !tokens.is_attached(token + 1);
-                    if !is_function_word(tokens.get(token)) && !is_article {
-                        words.push(Word { token, phrase, rank });
-                    }
+                let (text, is_attached) = (tokens.get(token), tokens.is_attached(token));
+                let is_article = || text == "A" && token == sentence.start && !tokens.is_attached(token + 1);
+                rank += usize::from(!is_attached);
+                if !tokens.is_word(token) {
+                    phrase += usize::from(ends_phrase(tokens, token));
+                    brackets += usize::from(matches!(text, "(" | ")" | "[" | "]"));
+                } else if is_function_word(text) {
+                    phrase += usize::from(is_clause_word(text) && !(is_attached && tokens.is_attached(token + 1)));
+                } else if !tokens.is_possessive(token) && !is_article() {
+                    let (has_letter, follows_hyphen) =
+                        (text.contains(char::is_alphabetic), tokens.before(token) == "-");
+                    let precedes_plus = tokens.get_or_empty(token + 1) == "+";
+                    words.push(Word { token, phrase, rank, brackets, has_letter, follows_hyphen, precedes_plus });
                 }
             }
         }
@@ -52,12 +62,19 @@ impl<'a> SpanLattice<'a> {
 
     /// All spans, by their first and then their last word.
     pub fn spans(&self) -> impl Iterator<Item = TokenSpan> {
-        let from = |start| (start + 1..).map(move |end| start..end).take_while(|words| self.reaches(words));
-        (0..self.len()).flat_map(from).filter_map(|words| self.span(&words))
+        (0..self.len()).flat_map(|first| self.spans_from(first))
+    }
+
+    /// The spans that start with one word, shortest first.
+    #[inline]
+    pub fn spans_from(&self, first: usize) -> impl Iterator<Item = TokenSpan> {
+        let ranges = (first + 1..).map(move |end| first..end).take_while(|words| self.reaches(words));
+        ranges.filter_map(|words| self.span(&words))
     }
 
     /// Whether the words lie in one phrase and are few enough for a span. If not, no wider range around them can be a
     /// span either.
+    #[inline]
     pub fn reaches(&self, words: &Range<usize>) -> bool {
         let (Some(first), Some(last)) = (self.words.get(words.start), self.words.get(words.end - 1)) else {
             return false;
@@ -66,12 +83,20 @@ impl<'a> SpanLattice<'a> {
     }
 
     /// The tokens of a range of content words, if they make a span.
+    #[inline]
     pub fn span(&self, words: &Range<usize>) -> Option<TokenSpan> {
         if !self.reaches(words) {
             return None;
         }
+        let (first, last) = (&self.words[words.start], &self.words[words.end - 1]);
+        let is_plain = first.brackets == last.brackets && !first.follows_hyphen && !last.precedes_plus;
+        let span = TokenSpan::new(first.token, last.token + 1);
+        if is_plain && (first.has_letter || last.has_letter) { Some(span) } else { self.with_marks(span) }
+    }
+
+    /// Widens a span over the marks that belong to it. `None` if its brackets do not balance, or it has no letter.
+    fn with_marks(&self, TokenSpan { mut start, mut end }: TokenSpan) -> Option<TokenSpan> {
         let tokens = self.tokens;
-        let (mut start, mut end) = (self.words[words.start].token, self.words[words.end - 1].token + 1);
         let is_next = |index: usize, mark| tokens.is_attached(index) && tokens.get(index) == mark;
         // `(+)-catechin`, `(R)-ketamine`, `Ca2+` and `poly(A)` start or end on a mark.
         if start >= 4 && ["(+)-", "(-)-", "(±)-"].contains(&tokens.slice(TokenSpan::new(start - 4, start))) {
@@ -95,11 +120,9 @@ impl<'a> SpanLattice<'a> {
     }
 }
 
+/// Whether a mark ends a phrase.
 fn ends_phrase(tokens: &Tokens, index: usize) -> bool {
     match tokens.get(index) {
-        word if tokens.is_word(index) => {
-            is_clause_word(word) && !(tokens.is_attached(index) && tokens.is_attached(index + 1))
-        }
         "," | ":" => !tokens.is_attached(index + 1),
         "(" | "[" => !tokens.is_attached(index),
         "-" => tokens.is_attached(index + 1) && tokens.get(index + 1) == "-",

@@ -148,7 +148,7 @@ impl ModelFolder {
             if state == IndexState::Damaged {
                 progress::warn(self.damaged_index("it is built again in memory"));
             }
-            let trained = Trained::load(&self.path, method, &lexicon.dictionary, devices)?;
+            let trained = Trained::load(&self.path, method, self.card.versions, &lexicon.dictionary, devices)?;
             if state == IndexState::Unrecorded {
                 self.first_checksums(checksums.clone(), &lexicon)?.save_in_cache(&self.path);
             }
@@ -160,7 +160,8 @@ impl ModelFolder {
     /// Loads the network for labelling examples, with the names that it was trained on.
     pub fn load_as_teacher(&self, lexicon: &Arc<Lexicon>, devices: &Devices) -> Result<Model> {
         self.while_verified(|_| {
-            let mut trained = Trained::load(&self.path, self.card.method, &lexicon.dictionary, devices)?;
+            let mut trained =
+                Trained::load(&self.path, self.card.method, self.card.versions, &lexicon.dictionary, devices)?;
             trained.allow_bfloat16();
             self.assemble(lexicon, trained)
         })
@@ -174,7 +175,7 @@ impl ModelFolder {
     fn while_verified<T>(&self, read: impl FnOnce(&Checksums) -> Result<T>) -> Result<T> {
         let watch = ChangeWatch::start(checksums::essential_files(&self.card).map(|(name, _)| self.path.join(name)));
         let result = Checksums::verify(&self.path, &self.card).and_then(|checksums| read(&checksums));
-        watch.finish()?;
+        watch.check()?;
         // Another model may have taken this one's place since its card was read.
         if Card::load(&self.path)?.identity() != self.card.identity() {
             return Err(Error::changed(&self.path.join(Card::FILE)));
@@ -196,9 +197,14 @@ impl ModelFolder {
     pub fn verify(&self) -> Result<()> {
         self.while_verified(|checksums| match index::open(&self.path, &self.card, checksums, Loading::MapIfLarge)? {
             (_, IndexState::Damaged) => Err(self.damaged_index("a `run` of the pipeline that made it builds it again")),
-            (lexicon, _) => {
-                Trained::load(&self.path, self.card.method, &lexicon.dictionary, &Devices::default()).map(drop)
-            }
+            (lexicon, _) => Trained::load(
+                &self.path,
+                self.card.method,
+                self.card.versions,
+                &lexicon.dictionary,
+                &Devices::default(),
+            )
+            .map(drop),
         })
     }
 
@@ -222,7 +228,7 @@ impl ModelFolder {
     /// Adds the checksum of an index that is known to be right. Weights that have no checksum yet must at least
     /// load, before their present state is recorded.
     fn first_checksums(&self, mut checksums: Checksums, lexicon: &Lexicon) -> Result<Checksums> {
-        Trained::load(&self.path, self.card.method, &lexicon.dictionary, &Devices::default())?;
+        Trained::load(&self.path, self.card.method, self.card.versions, &lexicon.dictionary, &Devices::default())?;
         checksums.0.insert(INDEX.into(), Fingerprint::of_file(&self.path.join(INDEX))?);
         Ok(checksums)
     }

@@ -7,8 +7,9 @@ use crate::dictionary::Dictionary;
 use crate::error::Error;
 use crate::error::Result;
 use crate::link::JointConcepts;
-use crate::nn::{Devices, Encoder, JointNetwork, SpanClassifier, Student};
+use crate::nn::{Arithmetic, Devices, Encoder, JointNetwork, SpanClassifier, Student};
 use crate::store::atomic;
+use crate::versions::Versions;
 
 pub(super) const JOINT_CONCEPTS: &str = "joint.json";
 
@@ -43,12 +44,19 @@ pub(crate) enum Trained {
 }
 
 impl Trained {
-    pub(super) fn load(folder: &Path, method: Method, dictionary: &Dictionary, devices: &Devices) -> Result<Self> {
+    pub(super) fn load(
+        folder: &Path,
+        method: Method,
+        versions: Versions,
+        dictionary: &Dictionary,
+        devices: &Devices,
+    ) -> Result<Self> {
+        let arithmetic = if versions.distilled > 1 { Arithmetic::Bytes } else { Arithmetic::Floats };
         Ok(match method {
             Method::Dictionary => Self::Nothing,
             Method::Syngen => Self::Syngen(SpanClassifier::load(folder, dictionary.entity_types.len(), devices)?),
             Method::Joint => Self::Joint(JointModel::load(folder, dictionary, devices)?),
-            Method::Distilled => Self::Distilled(Student::load(folder, dictionary.entity_types.len(), devices)?),
+            Method::Distilled => Self::Distilled(Student::load(folder, dictionary.entity_types.len(), arithmetic)?),
         })
     }
 
@@ -70,10 +78,7 @@ impl Trained {
     }
 
     pub fn devices(&self) -> Devices {
-        match self {
-            Self::Distilled(student) => student.devices().clone(),
-            _ => self.encoder().map(Encoder::devices).cloned().unwrap_or_default(),
-        }
+        self.encoder().map(Encoder::devices).cloned().unwrap_or_default()
     }
 
     /// See [`Encoder::allow_bfloat16`].

@@ -30,7 +30,7 @@ pub(crate) use encoder::Encoder;
 pub(crate) use joint::{JointBatch, JointNetwork, LinkExample, SpanBatch};
 pub(crate) use learner::{Learner, Network};
 pub(crate) use source::{EncoderSource, HubModel};
-pub(crate) use student::{Passage, Student, StudentBatch, StudentNetwork};
+pub(crate) use student::{Arithmetic, Passage, Student, StudentBatch, StudentNetwork};
 pub(crate) use syngen::{Objective, SpanClassifier, SyngenBatch};
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::path::Path;
 
-use burn::tensor::{FloatDType, Tensor};
+use burn::tensor::Tensor;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
@@ -142,18 +142,5 @@ impl Linear {
         }
         let rounded = params.allows_bfloat16.then(|| bfloat16_linear(&x, weight, bias)).flatten();
         rounded.unwrap_or_else(|| x.matmul(weight.clone()) + bias.clone())
-    }
-
-    /// Applies the layer with all the digits of f32, also on a device that rounds factors. There, each factor is split
-    /// into a part that has as few digits as f16 and a remainder, and the parts are multiplied separately.
-    pub fn forward_unrounded(self, params: &Params, x: Tensor<2>) -> Tensor<2> {
-        if !params.device.rounds_factors {
-            return self.forward(params, x);
-        }
-        let [(x, x_rest), (weight, weight_rest)] = [x, params[self.weight].clone()].map(|whole| {
-            let rounded = whole.clone().cast(FloatDType::F16).cast(FloatDType::F32);
-            (rounded.clone(), whole - rounded)
-        });
-        x.clone().matmul(weight.clone()) + x_rest.matmul(weight) + x.matmul(weight_rest) + params[self.bias].clone()
     }
 }

@@ -10,7 +10,7 @@ use super::fit::TrainingLoop;
 use super::names::Names;
 use super::random::rng;
 use super::{Example, Summary, TrainSettings};
-use crate::annotate::{AnnotateSettings, Annotator, Candidate, Lists, distilled};
+use crate::annotate::{AnnotateSettings, Annotator, Candidate, Lists, SpanLattice, distilled};
 use crate::corpus::Document;
 use crate::error::Result;
 use crate::lexicon::Lexicon;
@@ -83,7 +83,7 @@ pub(crate) fn train(
         let start = |part: usize| (part * sentences.len()).div_ceil(parts);
         (0..parts).filter_map(|part| batch(&sentences[start(part)..start(part + 1)], network)).collect()
     })?;
-    Ok((network.compile()?, summary))
+    Ok((network.compile(), summary))
 }
 
 /// `None` if the examples have no span.
@@ -93,7 +93,9 @@ fn batch(examples: &[Example], network: &StudentNetwork) -> Option<StudentBatch>
         let tokens = Tokens::new(&example.text);
         // The empty word that ends one sentence also starts the next.
         passage.words.pop();
-        for span in distilled::extend(&mut passage, &tokens, AnnotateSettings::default().max_words) {
+        let spans: Vec<_> = SpanLattice::new(&tokens, AnnotateSettings::default().max_words).spans().collect();
+        distilled::extend(&mut passage, &tokens, 0..tokens.len(), &spans);
+        for span in spans {
             let first = targets.len();
             targets.resize(first + network.type_count, 0.0);
             example.marks_at(tokens.bytes(span)).for_each(|mark| targets[first + mark.entity_type] = mark.target());

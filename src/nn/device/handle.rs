@@ -15,8 +15,6 @@ pub(in crate::nn) struct Device {
     /// The CPU has fused kernels instead, and needs no padding.
     pub is_portable: bool,
     pub is_libtorch: bool,
-    /// Whether the factors of f32 products may be rounded to TF32, which burn's CUDA kernels cannot be told not to do.
-    pub rounds_factors: bool,
     pub(super) is_gpu: bool,
     pub(super) is_half: bool,
 }
@@ -29,7 +27,6 @@ impl Default for Device {
             name: "cpu".into(),
             is_portable: false,
             is_libtorch: false,
-            rounds_factors: false,
             is_gpu: false,
             is_half: false,
         }

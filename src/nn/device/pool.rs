@@ -57,7 +57,7 @@ impl Devices {
     /// Makes `count` pretend devices that run the code for GPUs on the CPU, so that tests need no GPU.
     #[cfg(test)]
     pub(in crate::nn) fn portable(count: usize, is_half: bool) -> Self {
-        Self::of(vec![Device { is_portable: true, rounds_factors: true, is_half, ..Device::default() }; count], 64.0)
+        Self::of(vec![Device { is_portable: true, is_half, ..Device::default() }; count], 64.0)
     }
 
     /// Returns the number of devices other than the CPU, which is 0 when networks run on the CPU.

@@ -113,15 +113,8 @@ fn open(backend: Backend, number: usize, precision: Precision) -> Result<(Device
         })?,
     };
     let is_libtorch = matches!(backend, Backend::TchCpu | Backend::TchCuda);
-    let mut device = Device {
-        burn,
-        name: name.as_str().into(),
-        is_portable: true,
-        is_libtorch,
-        rounds_factors: backend == Backend::Cuda,
-        is_gpu,
-        is_half: false,
-    };
+    let mut device =
+        Device { burn, name: name.as_str().into(), is_portable: true, is_libtorch, is_gpu, is_half: false };
     // Try a small calculation, because a driver may list a GPU that it cannot compile for. It includes an exponential,
     // which on CUDA also needs the toolkit.
     let start = || {

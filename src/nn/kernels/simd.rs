@@ -42,13 +42,7 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 
 #[inline(always)]
 pub fn add_scaled(target: &mut [f32], scale: f32, source: &[f32]) {
-    let ((target_chunks, target_rest), (chunks, rest)) = (target.as_chunks_mut::<LANES>(), source.as_chunks::<LANES>());
-    for (target, source) in target_chunks.iter_mut().zip(chunks) {
-        for lane in 0..LANES {
-            target[lane] += scale * source[lane];
-        }
-    }
-    target_rest.iter_mut().zip(rest).for_each(|(target, source)| *target += scale * source);
+    target.iter_mut().zip(source).for_each(|(target, source)| *target += scale * source);
 }
 
 /// e^x for x ≤ 0, to a relative error below 1e-6. It never falls below e^-40, because the

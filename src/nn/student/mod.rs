@@ -1,13 +1,13 @@
 //! The distilled model: a vector for each word, three narrow convolutions, and a small layer over spans.
 //!
-//! `network` is the form that burn trains, and that scores on a GPU. `compiled` is the same function
-//! written for speed on the CPU.
+//! `network` is the form that burn trains. `compiled` is the same function written for speed on the CPU.
 
 mod compiled;
-mod dense;
-mod device_scorer;
 mod inputs;
+mod integer;
+mod layer;
 mod network;
+mod pass;
 mod passage;
 mod tables;
 #[cfg(test)]
@@ -15,5 +15,6 @@ mod tests;
 mod words;
 
 pub(crate) use compiled::Student;
+pub(crate) use layer::Arithmetic;
 pub(crate) use network::{StudentBatch, StudentNetwork};
 pub(crate) use passage::Passage;

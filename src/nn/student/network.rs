@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::relu;
+use burn::tensor::activation::{relu, sigmoid};
 
 use super::inputs::Inputs;
 use super::tables::{ATTACHED, LAYERS, LENGTHS, PARTS, PRIOR_LOGIT, Tables, WIDTH};
 use super::words;
 use crate::error::Result;
-use crate::nn::device::unpadded;
+use crate::nn::device::{Replicas, unpadded};
 use crate::nn::learner::Loss;
 use crate::nn::params::{Linear, ParamId, Params, Role, WeightSource};
-use crate::nn::tensors::{matrix, values};
+use crate::nn::tensors::values;
 use crate::nn::tokenizer::Tokenizer;
 use crate::nn::{Devices, Encoder, Network, Passage, losses};
 
@@ -22,8 +22,8 @@ pub(crate) struct StudentNetwork {
     pub(super) tokenizer: Arc<Tokenizer>,
     /// The encoder's word pieces. They stay frozen, and so mean something even if training never sees them.
     pieces: ParamId,
-    /// Maps the pieces' vectors to [`WIDTH`]. It is `None` in a finished model, whose pieces are already projected.
-    projection: Option<Linear>,
+    /// Maps the pieces' vectors to [`WIDTH`].
+    projection: Linear,
     grams: ParamId,
     marks: ParamId,
     layers: Vec<Linear>,
@@ -71,7 +71,7 @@ impl StudentNetwork {
             devices: devices.clone(),
             tokenizer,
             pieces,
-            projection: Some(projection),
+            projection,
             grams,
             marks,
             layers,
@@ -82,72 +82,40 @@ impl StudentNetwork {
         })
     }
 
-    /// The inverse of [`Self::tables`].
-    pub(super) fn from_tables(tables: &Tables, tokenizer: Arc<Tokenizer>, devices: &Devices) -> Self {
-        let (mut params, type_count) = (Params::default(), tables.type_biases.len());
-        let mut add = |values: &[f32], columns| params.add(String::new(), Role::Frozen, matrix(values.into(), columns));
-        let [pieces, grams, marks, lengths] =
-            [&tables.pieces, &tables.grams, &tables.marks, &tables.lengths].map(|table| add(table, WIDTH));
-        let mut linear = |table: &[f32], columns: usize| {
-            let (weight, bias) = table.split_at(table.len() - columns);
-            Linear { weight: add(weight, columns), bias: add(bias, columns) }
-        };
-        let layers = tables.layers.chunks(tables.layers.len() / LAYERS).map(|layer| linear(layer, WIDTH)).collect();
-        let mut types = values(matrix(tables.types.to_vec(), WIDTH).transpose());
-        types.extend(tables.type_biases.iter().map(|bias| bias - PRIOR_LOGIT));
-        let (parts, types, devices) =
-            (linear(&tables.parts, PARTS * WIDTH), linear(&types, type_count), devices.clone());
-        Self {
-            params,
-            devices,
-            tokenizer,
-            pieces,
-            projection: None,
-            grams,
-            marks,
-            layers,
-            parts,
-            lengths,
-            types,
-            type_count,
-        }
-    }
-
     /// `targets` has, for each span, the teacher's probability of each type.
     pub fn batch(&self, passage: &Passage, targets: Vec<f32>, sentences: usize) -> StudentBatch {
-        StudentBatch { inputs: Inputs::of_whole(passage, &self.tokenizer), targets, sentences }
+        StudentBatch { inputs: Inputs::new(passage, &self.tokenizer), targets, sentences }
+    }
+
+    /// For each span, the probability of each type. Only the checks of a device and of the compiled form need this.
+    pub fn probabilities(&self, passage: &Passage) -> Vec<f32> {
+        let inputs = Inputs::new(passage, &self.tokenizer);
+        Replicas::new(&self.devices)
+            .run(&self.params, |params| params.device.read(sigmoid(self.logits(params, &inputs)), inputs.parts.len()))
     }
 
     /// Returns a row of the types' logits for each span, followed by the device's rows of padding.
-    pub(super) fn logits(&self, params: &Params, inputs: &Inputs) -> Tensor<2> {
+    fn logits(&self, params: &Params, inputs: &Inputs) -> Tensor<2> {
         let device = &params.device;
-        // Training can bear rounding, but a finished model must score as it does on the CPU.
-        let apply = |layer: Linear, x| match self.projection {
-            Some(_) => layer.forward(params, x),
-            None => layer.forward_unrounded(params, x),
-        };
         let [distinct, words, spans] =
             [&inputs.grams, &inputs.uses, &inputs.parts].map(|bags| device.padded(bags.len()));
-        let mut pieces = inputs.pieces.sum(params[self.pieces].clone(), distinct, device);
-        if let Some(projection) = self.projection {
-            pieces = projection.forward(params, pieces);
-        }
+        let pieces = self.projection.forward(params, inputs.pieces.sum(params[self.pieces].clone(), distinct, device));
         let vectors = pieces + inputs.grams.sum(params[self.grams].clone(), distinct, device);
         let mut x =
             inputs.uses.sum(vectors, words, device) + inputs.marks.sum(params[self.marks].clone(), words, device);
         for layer in &self.layers {
             let windows = inputs.neighbours.sum(x.clone(), 3 * words, device).reshape([words, 3 * WIDTH]);
-            x = x + relu(apply(*layer, windows));
+            x = x + relu(layer.forward(params, windows));
         }
-        let parts = apply(self.parts, x).reshape([PARTS * words, WIDTH]);
+        let parts = self.parts.forward(params, x).reshape([PARTS * words, WIDTH]);
         let vectors =
             inputs.parts.sum(parts, spans, device) + inputs.lengths.sum(params[self.lengths].clone(), spans, device);
-        apply(self.types, relu(vectors)) + PRIOR_LOGIT
+        self.types.forward(params, relu(vectors)) + PRIOR_LOGIT
     }
 
     /// The trained weights, with the projection applied to the pieces.
     pub(super) fn tables(&self) -> Tables {
-        let projection = self.projection.expect("only a network that has learnt is compiled");
+        let projection = self.projection;
         let tensor = |id: ParamId| self.params[id].clone();
         let with_bias = |linear: &Linear| [values(tensor(linear.weight)), values(tensor(linear.bias))].concat();
         let mut marks = values(tensor(self.marks));

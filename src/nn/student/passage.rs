@@ -14,6 +14,9 @@ pub(crate) struct Passage<'a> {
 }
 
 impl Passage<'_> {
+    /// A span's score depends on so many words on each side of it.
+    pub const REACH: usize = LAYERS;
+
     /// Cuts the passage into blocks. Each is a range of spans that start within about `size` words, and the range of
     /// words that is needed to score them.
     pub(super) fn blocks(&self, size: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {

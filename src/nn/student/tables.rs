@@ -30,3 +30,7 @@ pub(super) struct Tables {
     pub types: Array<f32>,
     pub type_biases: Array<f32>,
 }
+
+pub(super) fn rows(table: &[f32]) -> &[[f32; WIDTH]] {
+    table.as_chunks().0
+}

@@ -1,24 +1,12 @@
 use std::sync::Arc;
 
-use burn::tensor::activation::sigmoid;
-use pulp::Arch;
-
-use super::inputs::Inputs;
+use super::compiled::instruction_sets;
 use crate::nn::params::WeightSource;
-use crate::nn::tensors::values;
 use crate::nn::tokenizer::Tokenizer;
-use crate::nn::{Devices, Passage, Student, StudentNetwork};
-
-/// Returns the instruction sets that this processor can run.
-fn instruction_sets() -> Vec<Arch> {
-    let mut all = vec![Arch::Scalar, Arch::new()];
-    #[cfg(target_arch = "x86_64")]
-    all.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    all
-}
+use crate::nn::{Arithmetic, Devices, Passage, Student, StudentNetwork};
 
 #[test]
-fn every_instruction_set_gives_burns_scores_across_blocks_and_after_saving() {
+fn every_instruction_set_gives_the_same_bits_and_nearly_burns_scores_across_blocks_and_after_saving() {
     let tokenizer = Tokenizer::new("[UNK]\n[CLS]\n[SEP]\ngout\ncol\n##itis\n,".into(), true, 7).unwrap();
     let mut source = WeightSource::random(1);
     let pieces = source.take("", [7, 20], 1.0).unwrap();
@@ -34,16 +22,19 @@ fn every_instruction_set_gives_burns_scores_across_blocks_and_after_saving() {
             .chain([999..1000, 998..1000])
             .collect(),
     };
-    let expected = values(sigmoid(network.logits(&network.params, &Inputs::of_whole(&passage, &network.tokenizer))));
+    let expected = network.probabilities(&passage);
     assert!(expected.iter().any(|&score| score > 0.3) && expected.iter().any(|&score| score < 0.1));
     let folder = tempfile::tempdir().unwrap();
-    network.compile().unwrap().save(folder.path()).unwrap();
-    let student = Student::load(folder.path(), 2, &Devices::default()).unwrap();
-    for arch in instruction_sets() {
-        let found = student.score_with(arch, &passage, 0.0);
+    network.compile().save(folder.path()).unwrap();
+    for (arithmetic, tolerance) in [(Arithmetic::Floats, 1e-4), (Arithmetic::Bytes, 0.02)] {
+        let student = Student::load(folder.path(), 2, arithmetic).unwrap();
+        let found = student.score(&passage, 0.0);
         assert_eq!(found.len(), expected.len());
-        for (span, entity_type, score) in found {
-            assert!((score - expected[2 * span + entity_type]).abs() < 1e-4, "{arch:?}: span {span}");
+        for &(span, entity_type, score) in &found {
+            assert!((score - expected[2 * span + entity_type]).abs() < tolerance, "span {span}");
+        }
+        for instructions in instruction_sets() {
+            assert!(student.score_with(instructions, &passage, 0.0) == found, "{}", instructions.1.name);
         }
     }
 }

@@ -28,8 +28,9 @@ pub(super) fn with_short_forms(
             .map(|last| last + 1)
         {
             let name = format!("{} {}", tokens.slice(definition.long), tokens.slice(TokenSpan::new(rest, end)));
+            let name = Tokens::new(&name);
             let candidate = |entity_type| {
-                let link = Some(Link::exact(matcher.lookup(&name, entity_type)?));
+                let link = Some(Link::exact(matcher.lookup_tokens(&name, entity_type)?));
                 Some(Candidate {
                     span: TokenSpan::new(start, end),
                     entity_type,

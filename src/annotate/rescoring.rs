@@ -17,6 +17,7 @@ const IS_LONG_FORM: f32 = 1.5;
 const HAS_SEVERAL_WORDS: f32 = 0.5;
 /// It is multiplied by the confidence that the span is another name of a concept.
 const IS_SYNONYM: f32 = 2.2;
+const SURE_LINK: f32 = 0.8;
 
 fn logit(probability: f32) -> f32 {
     let probability = probability.clamp(1e-4, 1.0 - 1e-4);
@@ -45,8 +46,8 @@ pub(super) fn rescore(candidates: &mut Vec<Candidate>, document: &LinkContext, l
             + SHARES.iter().zip([score, mean, highest]).map(|(share, score)| share * logit(score)).sum::<f32>()
             + IS_LONG_FORM * f32::from(long_forms.contains(&span))
             + HAS_SEVERAL_WORDS * f32::from(tokens.slice(span).contains(' '));
-        // Linking takes time, so it is left out where it could not lift the span to the threshold.
-        if probability(total + IS_SYNONYM) >= threshold {
+        // Linking takes time, so it is left out where even a sure link could not lift the span to the threshold.
+        if probability(total + SURE_LINK * IS_SYNONYM) >= threshold {
             let link = linker.guess(&LinkQuery { span, entity_type, suggestion: None, is_guess: true }, document);
             total += IS_SYNONYM
                 * link.filter(|link| matches!(link.kind, LinkKind::Similar(_))).map_or(0.0, |link| link.confidence);

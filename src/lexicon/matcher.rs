@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::case::{Case, Style, is_in_capitals};
 use super::forms::{self, FormKind};
+use super::homonyms::{Forms, Homonyms};
 use super::name_index::{IndexBuilder, NameIndex, Value};
 use super::spelling::Spelling;
 use super::surroundings::{ends_in_amount, follows_non, symbol_after, symbol_before};
@@ -44,6 +45,11 @@ struct Form {
 }
 
 impl Form {
+    /// Whether the span meets its rules about case and neighbouring words.
+    fn fits(self, tokens: &Tokens, span: TokenSpan) -> bool {
+        self.case.fits(tokens, span) && self.kind.fits(tokens, span) && self.spelling.fits(tokens, span)
+    }
+
     fn pack(self) -> Value {
         [
             (self.entity_type as u64) << 40 | (self.kind as u64) << 32 | u64::from(self.concept),
@@ -63,7 +69,13 @@ impl Form {
     }
 }
 
-pub(crate) struct Matcher(NameIndex);
+/// So many of the concepts with one name are looked at where each costs time. The best known come first.
+const MOST_HOMONYMS: usize = 64;
+
+pub(crate) struct Matcher {
+    index: NameIndex,
+    homonyms: Homonyms,
+}
 
 impl Matcher {
     pub fn new(dictionary: &Dictionary) -> Self {
@@ -90,15 +102,15 @@ impl Matcher {
                 add(dictionary.concept(concept), &adjective, Case::Any, FormKind::Derived);
             }
         }
-        Self(builder.finish(|(_, _, bits, writing)| [bits, writing]))
+        Self { index: builder.finish(|(_, _, bits, writing)| [bits, writing]), homonyms: Homonyms::default() }
     }
 
     pub(super) fn put(&self, writer: &mut ArrayWriter) {
-        self.0.put(writer);
+        self.index.put(writer);
     }
 
     pub(super) fn open(file: &ArrayFile) -> Result<Self> {
-        NameIndex::open(file).map(Self)
+        Ok(Self { index: NameIndex::open(file)?, homonyms: Homonyms::default() })
     }
 
     /// Returns all matches, nested ones too, in order of their starts.
@@ -107,14 +119,15 @@ impl Matcher {
     /// `E. coli` is Entamoeba in a text that has `Entamoeba coli`.
     pub fn find(&self, tokens: &Tokens) -> Vec<Match> {
         let mut found = Vec::new();
-        self.0.scan(tokens, |span, forms| {
-            found.extend(
-                forms
-                    .chunk_by(|a, b| Form::unpack(a).entity_type == Form::unpack(b).entity_type)
-                    .map(|forms| (span, forms)),
-            );
+        self.index.scan(tokens, |span, mut forms| {
+            while let Some(first) = forms.first() {
+                let own = of_type(forms, Form::unpack(first).entity_type);
+                forms = &forms[own.len()..];
+                let own = self.homonyms.forms(own);
+                let best = fitting(own.leading(), tokens, span).next();
+                found.extend(best.map(|best| Found { span, best, forms: own }));
+            }
         });
-        found.retain(|&(span, forms)| fitting(forms, tokens, span).next().is_some());
         let is_part_of_symbol = parts_of_symbols(tokens, &found);
         let doubt_of = |span| match span {
             _ if follows_non(tokens, span) => Some(Doubt::AfterNon),
@@ -122,33 +135,42 @@ impl Matcher {
             _ => is_part_of_symbol(span).then_some(Doubt::PartOfSymbol),
         };
         // A name within a longer one says nothing: `lung cancer` must not decide what `small cell lung cancer` means.
-        let certain = outermost(&found).filter(|&(span, _)| doubt_of(span).is_none()).filter_map(|(span, forms)| {
-            let first = fitting(forms, tokens, span).next().filter(|form| form.kind < FormKind::ShortGenus)?;
-            fitting(forms, tokens, span)
-                .all(|form| form.concept == first.concept || form.kind >= FormKind::ShortGenus)
-                .then_some(first.concept)
-        });
-        let certain: HashSet<ConceptId> = certain.collect();
-        let choose = |(span, forms)| {
-            let supported = fitting(forms, tokens, span).find(|form| certain.contains(&form.concept));
-            let form = supported.or(fitting(forms, tokens, span).next())?;
+        let is_certain = |found: &&Found| {
+            let Found { span, best, forms } = found;
+            let is_rival = |form: Form| form.concept != best.concept && form.kind < FormKind::ShortGenus;
+            best.kind < FormKind::ShortGenus && doubt_of(*span).is_none() && !has(forms, tokens, *span, is_rival)
+        };
+        let certain: HashSet<_> = outermost(&found).filter(is_certain).map(|found| found.best.concept).collect();
+        let choose = |&Found { span, best, ref forms }: &Found| {
+            let fits = |form: &Value| Form::unpack(form).fits(tokens, span);
+            let supported = match certain.contains(&best.concept) {
+                true => Some(best),
+                false => forms.first_of(&certain, fits).map(Form::unpack),
+            };
+            let form = supported.unwrap_or(best);
             let is_unsupported = supported.is_none() && form.kind == FormKind::Doubtful;
             let doubt = doubt_of(span).or(is_unsupported.then_some(Doubt::TwoLetters));
             let is_class_word = form.kind == FormKind::ClassWord;
-            let has_rivals = supported.is_none()
-                && fitting(forms, tokens, span)
-                    .any(|other| other.concept != form.concept && other.kind <= form.kind.max(FormKind::Rewritten));
-            Some(Match { span, entity_type: form.entity_type, concept: form.concept, doubt, is_class_word, has_rivals })
+            let is_rival =
+                |other: Form| other.concept != form.concept && other.kind <= form.kind.max(FormKind::Rewritten);
+            let has_rivals = supported.is_none() && has(forms, tokens, span, is_rival);
+            Match { span, entity_type: form.entity_type, concept: form.concept, doubt, is_class_word, has_rivals }
         };
-        found.into_iter().filter_map(choose).collect()
+        found.iter().map(choose).collect()
     }
 
     /// Returns the concept of which the whole text is a name, if there is one.
     pub fn lookup(&self, text: &str, entity_type: usize) -> Option<ConceptId> {
-        let tokens = Tokens::new(text);
-        let forms = Some(self.0.get(&tokens)).filter(|_| tokens.len() > 0)?;
-        let mut fitting = fitting(forms, &tokens, TokenSpan::new(0, tokens.len()));
-        fitting.find(|form| form.entity_type == entity_type).map(|form| form.concept)
+        self.lookup_tokens(&Tokens::new(text), entity_type)
+    }
+
+    /// The same for a text that is looked up with several types, and so need be split only once.
+    pub fn lookup_tokens(&self, tokens: &Tokens, entity_type: usize) -> Option<ConceptId> {
+        let forms =
+            Some(of_type(self.index.get(tokens), entity_type)).filter(|forms| !forms.is_empty() && tokens.len() > 0)?;
+        fitting(self.homonyms.forms(forms).leading(), tokens, TokenSpan::new(0, tokens.len()))
+            .next()
+            .map(|form| form.concept)
     }
 
     /// Returns every concept of which the whole text is a name. That of [`Self::lookup`] is first.
@@ -157,28 +179,45 @@ impl Matcher {
         if tokens.len() == 0 {
             return Vec::new();
         }
-        distinct_concepts(fitting(self.0.get(&tokens), &tokens, TokenSpan::new(0, tokens.len())), entity_type)
+        let forms = of_type(self.index.get(&tokens), entity_type);
+        distinct_concepts(fitting(forms, &tokens, TokenSpan::new(0, tokens.len()))).collect()
     }
 
-    /// The same, but for names in any capitalisation.
+    /// The same, but for names in any capitalisation, and only the first [`MOST_HOMONYMS`].
     pub fn lookup_in_any_case(&self, text: &str, entity_type: usize) -> Vec<ConceptId> {
-        distinct_concepts(self.0.get(&Tokens::new(text)).iter().map(Form::unpack), entity_type)
+        let forms = of_type(self.index.get(&Tokens::new(text)), entity_type);
+        distinct_concepts(forms.iter().map(Form::unpack)).take(MOST_HOMONYMS).collect()
     }
 }
 
-fn distinct_concepts(forms: impl Iterator<Item = Form>, entity_type: usize) -> Vec<ConceptId> {
-    let mut seen = HashSet::default();
-    forms.filter(|form| form.entity_type == entity_type && seen.insert(form.concept)).map(|form| form.concept).collect()
+fn of_type(forms: &[Value], entity_type: usize) -> &[Value] {
+    let start = |of: usize| forms.partition_point(|form| Form::unpack(form).entity_type < of);
+    &forms[start(entity_type)..start(entity_type + 1)]
 }
 
-/// A span, and the forms of one entity type that fold like it.
-type Found<'a> = (TokenSpan, &'a [Value]);
+fn distinct_concepts(forms: impl Iterator<Item = Form>) -> impl Iterator<Item = ConceptId> {
+    let mut seen = HashSet::default();
+    forms.map(|form| form.concept).filter(move |&concept| seen.insert(concept))
+}
+
+/// A span, the forms of one entity type that fold like it, and the first of them that fits.
+struct Found<'a> {
+    span: TokenSpan,
+    best: Form,
+    forms: Forms<'a>,
+}
+
+/// Whether a form that passes the test fits the span.
+fn has(forms: &Forms, tokens: &Tokens, span: TokenSpan, test: impl Fn(Form) -> bool) -> bool {
+    forms.leading().iter().map(Form::unpack).any(|form| test(form) && form.fits(tokens, span))
+}
 
 /// Returns a test for `TTN` in `TTN-AS1`, which is another symbol. `BCR-ABL` keeps both, because each part is a name.
 fn parts_of_symbols<'a>(tokens: &'a Tokens, found: &[Found]) -> impl Fn(TokenSpan) -> bool + use<'a> {
-    let has_any = found.iter().any(|&(span, _)| symbol_after(tokens, span).or(symbol_before(tokens, span)).is_some());
+    let has_any =
+        found.iter().any(|&Found { span, .. }| symbol_after(tokens, span).or(symbol_before(tokens, span)).is_some());
     let (starts, ends): (HashSet<_>, HashSet<_>) =
-        if has_any { found } else { &[] }.iter().map(|(span, _)| (span.start, span.end)).unzip();
+        if has_any { found } else { &[] }.iter().map(|Found { span, .. }| (span.start, span.end)).unzip();
     move |span| {
         has_any
             && (symbol_after(tokens, span).is_some_and(|start| !starts.contains(&start))
@@ -187,17 +226,17 @@ fn parts_of_symbols<'a>(tokens: &'a Tokens, found: &[Found]) -> impl Fn(TokenSpa
 }
 
 /// Those that lie within no longer one. `found` is in order of starts, and then of ends.
-fn outermost<'a>(found: &[Found<'a>]) -> impl Iterator<Item = Found<'a>> {
+fn outermost<'a>(found: &'a [Found<'a>]) -> impl Iterator<Item = &'a Found<'a>> {
     let mut reached = 0;
-    found.chunk_by(|a, b| a.0.start == b.0.start).flat_map(move |same_start| {
-        let end = same_start[same_start.len() - 1].0.end;
+    found.chunk_by(|a, b| a.span.start == b.span.start).flat_map(move |same_start| {
+        let end = same_start[same_start.len() - 1].span.end;
         let is_outside = end > reached;
         reached = reached.max(end);
-        same_start.iter().copied().filter(move |(span, _)| is_outside && span.end == end)
+        same_start.iter().filter(move |found| is_outside && found.span.end == end)
     })
 }
 
-/// Keeps the forms whose rules about case and neighbouring words the span meets.
+/// Keeps the forms that fit the span. None fits a function word.
 fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<Item = Form> {
     let text = tokens.slice(span);
     let is_shouted = || {
@@ -207,10 +246,7 @@ fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<I
             && is_in_capitals(tokens, span)
     };
     let forms = if is_function_word(text) || is_shouted() { &[] } else { forms };
-    let fits = move |form: &Form| {
-        form.case.fits(tokens, span) && form.kind.fits(tokens, span) && form.spelling.fits(tokens, span)
-    };
-    forms.iter().map(Form::unpack).filter(fits)
+    forms.iter().map(Form::unpack).filter(move |form| form.fits(tokens, span))
 }
 
 #[cfg(test)]
@@ -268,6 +304,20 @@ mod tests {
         let names: Vec<_> = many.iter().map(String::as_str).chain(["Syndromes", "INCLUDED"]).collect();
         assert_eq!(find(&names, "We included a syndrome: x7 syndrome"), ["x7 syndrome"]);
         assert_eq!(find(&names[190..], "a syndrome"), ["syndrome"]);
+    }
+
+    #[test]
+    fn the_text_chooses_among_very_many_concepts_of_one_name() {
+        let ids: Vec<_> = (100..300).map(|number| (format!("{number}"), format!("protein x{number}"))).collect();
+        let rows = ids.iter().flat_map(|(id, own)| [("t", &**id, &**own), ("t", id, "unknown protein")]);
+        let dictionary = Dictionary::of(&rows.collect::<Vec<_>>());
+        let matcher = Matcher::new(&dictionary);
+        let first = |text| matcher.find(&Tokens::new(text))[0];
+        let found = ["unknown protein", "unknown protein, protein x250"].map(first);
+        assert_eq!(
+            found.map(|name| (dictionary.concept(name.concept).id(), name.has_rivals)),
+            [("100", true), ("250", false)]
+        );
     }
 
     #[test]

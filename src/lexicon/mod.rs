@@ -6,6 +6,7 @@ mod case;
 mod class_words;
 mod doubt;
 mod forms;
+mod homonyms;
 mod indexes;
 mod matcher;
 mod name_index;

@@ -131,6 +131,7 @@ impl NameIndex {
         }
         let keys = tokens.keys();
         for sentence in &tokens.sentences {
+            self.prefetch(&keys[sentence.range()]);
             for start in sentence.range().filter(|&start| keys[start] != TextHash::EMPTY) {
                 let (mut key, mut is_cut) = (TextHash::EMPTY, false);
                 for last in (start..sentence.end).filter(|&last| keys[last] != TextHash::EMPTY) {
@@ -149,6 +150,18 @@ impl NameIndex {
                 }
             }
         }
+    }
+
+    /// Reads the memory that a scan of these tokens will need first. Without the scan's branches, the processor waits
+    /// for all of it at once.
+    fn prefetch(&self, keys: &[TextHash]) {
+        let (filter, table) = (&self.filter[..], &self.keys[..]);
+        let word_of = |key| filter[home(key, filter.len() as u64)];
+        let read = |&[first, second]: &[TextHash; 2]| {
+            let (one, two) = (spread(first), spread(first.then(second)));
+            word_of(one) ^ word_of(two) ^ table[home(one, self.homes)]
+        };
+        std::hint::black_box(keys.array_windows().map(read).fold(0, u64::wrapping_add));
     }
 
     fn values_of(&self, key: TextHash) -> Option<&[Value]> {

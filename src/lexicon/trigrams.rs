@@ -140,6 +140,13 @@ impl TrigramIndex {
         self.search(text, 1, 0.1 + 2.0 * (1.0 - least * least)).pop().filter(|neighbour| neighbour.similarity >= least)
     }
 
+    /// A quick search for the name of which a word may be a misspelling. The two share some of the word's rarest trigrams.
+    pub fn respelling(&self, word: &str) -> Option<Neighbour> {
+        let (terms, length) = self.terms(word);
+        let proposed = self.propose(&terms, length, f32::INFINITY, [POSTINGS_READ / 8, SCORED_NAMES / 4]);
+        self.rank(&terms, length, proposed, 1).pop()
+    }
+
     /// Up to `count` concepts, each with the score of its best name, best first.
     pub fn nearest(&self, text: &str, count: usize) -> Vec<Neighbour> {
         self.search(text, count, f32::INFINITY)
@@ -150,7 +157,8 @@ impl TrigramIndex {
     fn search(&self, text: &str, count: usize, share: f32) -> Vec<Neighbour> {
         Step::Linking.time(|| {
             let (terms, length) = self.terms(text);
-            let proposed = self.propose(&terms, length, share, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count);
+            let proposed =
+                self.propose(&terms, length, share, [POSTINGS_READ, SCORED_NAMES + SCORED_NAMES_PER_CONCEPT * count]);
             self.rank(&terms, length, proposed, count)
         })
     }
@@ -167,13 +175,13 @@ impl TrigramIndex {
         (terms, length(weights))
     }
 
-    /// Returns the `count` most promising names, judged only by the text's rarest trigrams.
-    fn propose(&self, terms: &[Term], length: f32, share: f32, count: usize) -> Vec<u32> {
+    /// Returns the `count` most promising names, judged only by about `postings` entries of the text's rarest trigrams.
+    fn propose(&self, terms: &[Term], length: f32, share: f32, [postings, count]: [usize; 2]) -> Vec<u32> {
         let mut rarest: Vec<_> = terms.iter().collect();
         rarest.sort_by(|a, b| a.names.len().cmp(&b.names.len()).then(b.gain.total_cmp(&a.gain)));
         let (mut read, mut weight) = (0, 0.0);
         rarest.retain(|term| {
-            let is_needed = read < POSTINGS_READ && weight < share * length * length;
+            let is_needed = read < postings && weight < share * length * length;
             (read, weight) = (read + term.names.len(), weight + term.gain);
             is_needed
         });

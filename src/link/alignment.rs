@@ -1,5 +1,9 @@
 //! Compares a mention with a name word by word, to find what each says that the other does not.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
 use crate::nn::names::{NameEncoder, Vector};
 use crate::text::{fold_words, is_function_word};
 
@@ -9,33 +13,68 @@ const MOST_WORDS: usize = 16;
 const COSINES: [f32; 2] = [0.3, 0.8];
 /// A word of this length may have one typing error, and one of twice the length two.
 const LETTERS_PER_ERROR: usize = 6;
+/// So many words are remembered.
+const CACHED_WORDS: usize = 30_000;
 
 struct Word {
-    text: String,
-    direction: Vector,
-    /// How much it tells names apart.
+    text: Box<str>,
+    vector: Vector,
+    /// How much it tells names apart: the length of its vector.
     weight: f32,
+    /// Whether it is a number or a few letters, as in `hepatitis B`. Such a word has no synonyms.
+    is_label: bool,
+    is_adjective: bool,
+}
+
+/// The words that have been encoded lately. Encoding one reads some twenty rows that lie far apart in memory.
+#[derive(Default)]
+pub(super) struct Vocabulary(HashMap<Box<str>, Arc<Word>>);
+
+impl Vocabulary {
+    fn word(&mut self, text: &str, encoder: &NameEncoder) -> Arc<Word> {
+        if let Some(word) = self.0.get(text) {
+            return word.clone();
+        }
+        if self.0.len() >= CACHED_WORDS {
+            self.0.clear();
+        }
+        let vector = encoder.encode(text.as_bytes());
+        let endings = ["ic", "al", "ive", "ous", "ian", "ent", "ar", "ed", "ory"];
+        let word = Arc::new(Word {
+            text: text.into(),
+            weight: vector.length(),
+            vector,
+            is_label: text.len() < 3 || text.starts_with(|c: char| c.is_ascii_digit()),
+            is_adjective: endings.iter().any(|ending| text.ends_with(ending)),
+        });
+        self.0.insert(text.into(), word.clone());
+        word
+    }
 }
 
 impl Word {
-    /// Whether it is a number or a few letters, as in `hepatitis B`. Such a word has no synonyms.
-    fn is_label(&self) -> bool {
-        self.text.len() < 3 || self.text.starts_with(|c: char| c.is_ascii_digit())
+    /// Whether the words are an adjective and its noun, such as `nephrotoxic` and `nephrotoxicity`.
+    fn is_derived(&self, other: &Self) -> bool {
+        let shared = self.text.bytes().zip(other.text.bytes()).take_while(|(a, b)| a == b).count();
+        shared >= 5 && self.text.len().max(other.text.len()) <= shared + 4 && (self.is_adjective || other.is_adjective)
     }
 
     fn likeness(&self, other: &Self) -> f32 {
         match () {
             _ if self.text == other.text => 1.0,
-            _ if self.is_label() || other.is_label() => 0.0,
+            _ if self.is_label || other.is_label => 0.0,
             _ if is_misspelt(&self.text, &other.text) => 1.0,
-            _ => ((self.direction.dot(&other.direction) - COSINES[0]) / (COSINES[1] - COSINES[0])).clamp(0.0, 1.0),
+            _ => {
+                let cosine = self.vector.dot(&other.vector) / (self.weight * other.weight).max(f32::EPSILON);
+                ((cosine - COSINES[0]) / (COSINES[1] - COSINES[0])).clamp(0.0, 1.0)
+            }
         }
     }
 }
 
 /// The content words of a text.
 pub(super) struct Phrase {
-    words: Vec<Word>,
+    words: Vec<Arc<Word>>,
     /// The position of the word that says what kind of thing it is: `cancer` in `cancer of the lung` and in
     /// `lung cancer type 2`.
     head: usize,
@@ -43,17 +82,16 @@ pub(super) struct Phrase {
 }
 
 impl Phrase {
-    pub fn new(text: &str, encoder: &NameEncoder) -> Self {
+    pub fn new(text: &str, encoder: &NameEncoder, vocabulary: &mut Vocabulary) -> Self {
         let (mut words, mut head, mut vector, mut is_before_preposition) = (Vec::new(), 0, Vector::ZERO, true);
         for text in String::from_utf8_lossy(&fold_words(text)).split_whitespace().take(MOST_WORDS) {
-            let own = encoder.encode(text.as_bytes());
-            vector.add(1.0, &own);
+            let word = vocabulary.word(text, encoder);
+            vector.add(1.0, &word.vector);
             if text.len() > 1 && is_function_word(text) && !matches!(text, "non" | "no" | "not" | "without") {
                 is_before_preposition &= matches!(text, "and" | "or" | "the");
                 continue;
             }
-            let word = Word { text: text.into(), direction: own.normalised(), weight: own.length() };
-            if is_before_preposition && !word.is_label() && !matches!(text, "type" | "strain") {
+            if is_before_preposition && !word.is_label && !matches!(text, "type" | "strain") {
                 head = words.len();
             }
             words.push(word);
@@ -86,10 +124,9 @@ impl Phrase {
             surplus.share += lack * word.weight / total;
             surplus.worst = surplus.worst.max(lack);
             surplus.head = if position == self.head { lack } else { surplus.head };
-            surplus.has_label |= word.is_label() && lack > 0.0;
-            let is_form = |its: &Word| {
-                its.text == word.text || is_misspelt(&word.text, &its.text) || is_derived(&word.text, &its.text)
-            };
+            surplus.has_label |= word.is_label && lack > 0.0;
+            let is_form =
+                |its: &Arc<Word>| its.text == word.text || is_misspelt(&word.text, &its.text) || word.is_derived(its);
             surplus.other_words += usize::from(!other.words.iter().any(is_form));
         }
         surplus
@@ -119,15 +156,6 @@ fn is_misspelt(a: &str, b: &str) -> bool {
         && a.get(..2) == b.get(..2)
         && a.get(a.len() - 2..) == b.get(b.len() - 2..)
         && strsim::osa_distance(a, b) <= errors
-}
-
-/// Whether the words are an adjective and its noun, such as `nephrotoxic` and `nephrotoxicity`.
-fn is_derived(a: &str, b: &str) -> bool {
-    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
-    let is_adjective = |word: &str| {
-        ["ic", "al", "ive", "ous", "ian", "ent", "ar", "ed", "ory"].iter().any(|ending| word.ends_with(ending))
-    };
-    shared >= 5 && a.len().max(b.len()) <= shared + 4 && (is_adjective(a) || is_adjective(b))
 }
 
 #[cfg(test)]

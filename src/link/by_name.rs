@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::{Link, LinkContext, LinkKind, LinkQuery, Linker};
 use crate::dictionary::Concept;
 use crate::lexicon::{Lexicon, natural_form};
@@ -88,6 +90,14 @@ impl Linker for NameLinker {
         if is_distinctive || !self.lexicon.dictionary.concept(concept).spells_out(short) {
             return Some(Link::exact(concept));
         }
+        // Most long forms that come this far are of something else, and this tells far sooner than a search.
+        let parts: HashSet<_> = fold_words(long).array_windows::<4>().copied().collect();
+        let shares_a_part = |name: &str| {
+            name.as_bytes()
+                .array_windows()
+                .any(|part: &[u8; 4]| parts.contains(&part.map(|byte| byte.to_ascii_lowercase())))
+        };
+        self.lexicon.dictionary.concept(concept).names().any(shares_a_part).then_some(())?;
         let nearest = self.lexicon.trigrams[entity_type].nearest(long, CONFIRMING_CONCEPTS).into_iter();
         nearest
             .filter(|near| near.similarity >= CONFIRMING_SIMILARITY)

@@ -95,17 +95,18 @@ impl ConceptVectors {
         dictionary.concepts_of(entity_type).next().map_or(0, |first| self.starts[first.position as usize] as usize)
     }
 
-    /// The concepts of the `count` nearest names, nearest first. A concept may come several times.
+    /// The concepts of the names with at least this cosine, nearest first. A concept may come several times.
     pub(super) fn nearest(
         &self,
         dictionary: &Dictionary,
         query: &Code,
         entity_type: usize,
-        count: usize,
-    ) -> Vec<ConceptId> {
+        least: f32,
+    ) -> impl Iterator<Item = ConceptId> {
         let offset = self.offset(dictionary, entity_type);
-        let concept = |position| self.starts.partition_point(|&start| start as usize <= offset + position) as u32 - 1;
-        self.indexes[entity_type].nearest(query, count).into_iter().map(concept).collect()
+        let concept =
+            move |position| self.starts.partition_point(|&start| start as usize <= offset + position) as u32 - 1;
+        self.indexes[entity_type].nearest(query, least).map(concept)
     }
 
     /// The concept's names with their cosines to the query, nearest first.

@@ -2,17 +2,19 @@
 //!
 //! The weights are the same for every dictionary. They were chosen on the train and dev splits of the benchmarks.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::ConceptVectors;
-use super::alignment::Phrase;
+use super::alignment::{Phrase, Vocabulary};
 use crate::dictionary::{ConceptId, Dictionary};
 use crate::lexicon::{Lexicon, natural_form};
 use crate::nn::names::Code;
 use crate::text::Tokens;
 
-/// So many names are fetched for each concept that is asked for, and then so many if those were of too few concepts.
-const NAMES_PER_CONCEPT: [usize; 2] = [6, 100];
+/// At most so many names are looked at for each concept that is asked for.
+const NAMES_PER_CONCEPT: usize = 100;
+/// A name that is further from the text has no chance.
+const LEAST_COSINE: f32 = 0.5;
 /// So many of a concept's nearest names are compared word by word.
 const NAMES_COMPARED: usize = 2;
 /// A name whose cosine is this far below the best is not compared, because it could not win.
@@ -41,6 +43,8 @@ pub(super) struct Ranker {
     /// The share of the concepts that have a single word as their preferred name. Where that is high, as with drugs and
     /// genes, another word mostly means another concept. Diseases have paraphrases instead.
     one_word_share: f32,
+    /// A thread takes one while it ranks, and then puts it back.
+    vocabularies: Mutex<Vec<Vocabulary>>,
 }
 
 fn one_word_share(dictionary: &Dictionary, entity_type: usize) -> f32 {
@@ -53,24 +57,41 @@ fn one_word_share(dictionary: &Dictionary, entity_type: usize) -> f32 {
 impl Ranker {
     pub fn new(lexicon: &Arc<Lexicon>, vectors: &Arc<ConceptVectors>, entity_type: usize) -> Self {
         let one_word_share = one_word_share(&lexicon.dictionary, entity_type);
-        Self { lexicon: lexicon.clone(), vectors: vectors.clone(), entity_type, one_word_share }
+        Self {
+            lexicon: lexicon.clone(),
+            vectors: vectors.clone(),
+            entity_type,
+            one_word_share,
+            vocabularies: Mutex::default(),
+        }
     }
 
     /// The `count` nearest concepts and any that the text has a name of, best first. Unless `wants_all`, those without a
     /// chance are left out.
     pub fn rank(&self, text: &str, count: usize, wants_all: bool) -> Vec<Ranked> {
-        let mention = Phrase::new(text, &self.vectors.encoder);
+        let spare = || self.vocabularies.lock().expect("no holder panics");
+        let mut vocabulary = spare().pop().unwrap_or_default();
+        let ranked = self.rank_with(text, count, wants_all, &mut vocabulary);
+        spare().push(vocabulary);
+        ranked
+    }
+
+    fn rank_with(&self, text: &str, count: usize, wants_all: bool, vocabulary: &mut Vocabulary) -> Vec<Ranked> {
+        let mut phrase = |text: &str| Phrase::new(text, &self.vectors.encoder, vocabulary);
+        let mention = phrase(text);
         if mention.len() == 0 {
             return Vec::new();
         }
         let query = mention.vector.code();
         let with_names = |concept| (concept, self.vectors.names_of(&self.lexicon.dictionary, &query, concept));
-        let candidates: Vec<_> = self.candidates(text, &query, count).into_iter().map(with_names).collect();
+        let candidates: Vec<_> = self.candidates(text, &query, count, wants_all).into_iter().map(with_names).collect();
         let highest = candidates.iter().filter_map(|(_, names)| Some(names.first()?.1)).fold(0.0, f32::max);
         let best_name = |(concept, names): &(ConceptId, Vec<(&str, f32)>)| {
             let hopeful =
                 names.iter().take(NAMES_COMPARED).filter(|(_, cosine)| wants_all || *cosine > highest - HOPELESS_GAP);
-            let weighed = hopeful.map(|&(name, cosine)| self.weigh(&mention, *concept, name, cosine, names.len()));
+            let weighed = hopeful.map(|&(name, cosine)| {
+                self.weigh(&mention, *concept, &phrase(&natural_form(name)), cosine, names.len())
+            });
             weighed.max_by(|a, b| a.logit.total_cmp(&b.logit))
         };
         let mut ranked: Vec<_> = candidates.iter().filter_map(best_name).collect();
@@ -78,33 +99,34 @@ impl Ranker {
         ranked
     }
 
-    fn candidates(&self, text: &str, query: &Code, count: usize) -> Vec<ConceptId> {
+    fn candidates(&self, text: &str, query: &Code, count: usize, wants_all: bool) -> Vec<ConceptId> {
         let (Lexicon { dictionary, matcher, trigrams }, mut concepts) = (&*self.lexicon, Vec::new());
         let add = |concepts: &mut Vec<_>, concept| {
             concepts.extend(Some(concept).filter(|concept| !concepts.contains(concept)))
         };
-        for names in NAMES_PER_CONCEPT {
-            if concepts.len() < count {
-                let nearest = self.vectors.nearest(dictionary, query, self.entity_type, names * count);
-                nearest.into_iter().for_each(|concept| add(&mut concepts, concept));
+        let least = if wants_all { -1.0 } else { LEAST_COSINE };
+        let nearest = self.vectors.nearest(dictionary, query, self.entity_type, least);
+        for concept in nearest.take(NAMES_PER_CONCEPT * count) {
+            add(&mut concepts, concept);
+            if concepts.len() == count {
+                break;
             }
         }
-        concepts.truncate(count);
         let within = matcher.find(&Tokens::new(text)).into_iter();
         let within =
             within.filter(|name| name.entity_type == self.entity_type && name.doubt.is_none() && !name.is_class_word);
         within.for_each(|name| add(&mut concepts, name.concept));
         if text.len() > 7 && text.chars().skip(1).all(char::is_lowercase) {
-            let near = trigrams[self.entity_type].best_above(text, SPELLING_SIMILARITY);
+            let near =
+                trigrams[self.entity_type].respelling(text).filter(|near| near.similarity >= SPELLING_SIMILARITY);
             near.into_iter().for_each(|near| add(&mut concepts, near.concept));
         }
         concepts
     }
 
     /// `name` is one of the concept's `name_count` names.
-    fn weigh(&self, mention: &Phrase, concept: ConceptId, name: &str, cosine: f32, name_count: usize) -> Ranked {
-        let name = Phrase::new(&natural_form(name), &self.vectors.encoder);
-        let (ours, its) = (mention.surplus(&name), name.surplus(mention));
+    fn weigh(&self, mention: &Phrase, concept: ConceptId, name: &Phrase, cosine: f32, name_count: usize) -> Ranked {
+        let (ours, its) = (mention.surplus(name), name.surplus(mention));
         let has_same_words = ours.other_words + its.other_words == 0;
         let similarity = if has_same_words { cosine.max(SAME_WORDS_COSINE) } else { cosine };
         let is_broader =
@@ -124,7 +146,7 @@ impl Ranker {
             (-3.0, its.share),
             (-0.7, f32::from(ours.has_label)),
             (-1.2, f32::from(its.has_label)),
-            (-2.5, f32::from(mention.contradicts(&name))),
+            (-2.5, f32::from(mention.contradicts(name))),
             (-0.5, f32::from(mention.len() == 1 && ours.other_words > 0)),
             (-3.7, self.one_word_share * f32::from(!has_same_words)),
             // `sodium polyacrylate` is no kind of sodium.

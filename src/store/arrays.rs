@@ -97,7 +97,10 @@ fn load(path: &Path, loading: Loading) -> io::Result<Mmap> {
         return unsafe { MmapOptions::new().populate().map(&file) };
     }
     // Unlike a vector of bytes, anonymous pages are aligned for every type of element.
-    let mut copy = MmapOptions::new().len(length as usize).populate().map_anon()?;
+    let mut copy = MmapOptions::new().len(length as usize).map_anon()?;
+    // Searches jump about in these arrays, which is faster with large pages. A kernel without them refuses.
+    #[cfg(target_os = "linux")]
+    copy.advise(memmap2::Advice::HugePage).ok();
     file.read_exact(&mut copy)?;
     copy.make_read_only()
 }

@@ -2,17 +2,20 @@
 //! takes about the same time among three million as among three thousand.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::vector::{Code, Vector, WIDTH, cosine, product};
+use super::vector::{Code, Vector, WIDTH, cosine, product, product_of};
 use crate::error::Result;
 use crate::nn::kernels::simd::vectorised;
 use crate::store::arrays::{Array, ArrayFile, ArrayWriter};
 
-/// A search reads groups until it has seen this many vectors.
-const VECTORS_READ: usize = 3000;
-const MOST_GROUPS_READ: usize = 64;
+/// So few vectors make a single group.
+const FEW_VECTORS: usize = 3000;
+/// A search reads groups until it has seen this many vectors, within these limits.
+const VECTORS_READ: usize = 1000;
+const GROUPS_READ: [usize; 2] = [2, 64];
 const ITERATIONS: usize = 6;
 /// The centroids are found from this many vectors for each group.
 const SAMPLE_PER_GROUP: usize = 40;
@@ -31,7 +34,7 @@ pub(crate) struct VectorIndex {
 
 impl VectorIndex {
     pub fn new(codes: &[Code]) -> Self {
-        let count = if codes.len() <= VECTORS_READ { 1 } else { 2 * codes.len().isqrt().min(1024) };
+        let count = if codes.len() <= FEW_VECTORS { 1 } else { 2 * codes.len().isqrt().min(1024) };
         let spread = |wanted: usize| codes.iter().step_by((codes.len() / wanted).max(1)).take(wanted).copied();
         let (mut centroids, sample): (Vec<_>, Vec<_>) =
             (spread(count).collect(), spread(SAMPLE_PER_GROUP * count).collect());
@@ -84,48 +87,46 @@ impl VectorIndex {
         cosine(product(query, &self.codes.as_chunks::<WIDTH>().0[self.slots[position] as usize]))
     }
 
-    /// The positions of up to `count` near vectors, nearest first.
-    pub fn nearest(&self, query: &Code, count: usize) -> Vec<usize> {
-        let (codes, mut found) = (self.codes.as_chunks::<WIDTH>().0, Vec::with_capacity(2 * VECTORS_READ));
-        let mut groups = Vec::new();
-        score(query, self.centroids.as_chunks().0, 0, &mut groups);
-        for (_, group) in best(groups, MOST_GROUPS_READ) {
+    /// The positions of vectors that have at least this cosine to the query, nearest first.
+    pub fn nearest(&self, query: &Code, least: f32) -> impl Iterator<Item = usize> + use<'_> {
+        let (codes, least) = (self.codes.as_chunks::<WIDTH>().0, product_of(least));
+        let (mut products, mut found, mut read) = (Vec::new(), Vec::new(), 0);
+        score(query, self.centroids.as_chunks().0, &mut products);
+        let groups = (0..).zip(&products).map(|(group, &product)| (product, Reverse(group)));
+        for (count, group) in (1..=GROUPS_READ[1]).zip(best_first(groups.collect())) {
             let [start, end] = [group, group + 1].map(|group| self.starts[group as usize]);
-            score(query, &codes[start as usize..end as usize], start, &mut found);
-            if found.len() >= VECTORS_READ.max(count) {
+            score(query, &codes[start as usize..end as usize], &mut products);
+            let near = (start..).zip(&products).filter(|&(_, &product)| product >= least);
+            found.extend(near.map(|(slot, &product)| (product, Reverse(slot))));
+            read += products.len();
+            if read >= VECTORS_READ && count >= GROUPS_READ[0] {
                 break;
             }
         }
-        best(found, count).into_iter().map(|(_, slot)| self.positions[slot as usize] as usize).collect()
+        best_first(found).map(|slot| self.positions[slot as usize] as usize)
     }
 }
 
-type Scored = Vec<(Reverse<i32>, u32)>;
-
-/// Adds each code's product with the query, and its number counted from `first`.
-fn score(query: &Code, codes: &[Code], first: u32, scored: &mut Scored) {
-    let start = scored.len();
-    scored.resize(start + codes.len(), (Reverse(0), 0));
-    vectorised!(for (number, (code, scored)) in (first..).zip(codes.iter().zip(&mut scored[start..])) {
-        *scored = (Reverse(product(query, code)), number);
+/// Leaves each code's product with the query in `products`.
+fn score(query: &Code, codes: &[Code], products: &mut Vec<i32>) {
+    products.resize(codes.len(), 0);
+    vectorised!(for (code, target) in codes.iter().zip(products) {
+        *target = product(query, code);
     });
 }
 
-fn best(mut scored: Scored, count: usize) -> Scored {
-    if scored.len() > count {
-        scored.select_nth_unstable(count);
-        scored.truncate(count);
-    }
-    scored.sort_unstable();
-    scored
+/// Only the first few are wanted, so they are not all sorted.
+fn best_first(scored: Vec<(i32, Reverse<u32>)>) -> impl Iterator<Item = u32> {
+    let mut heap = BinaryHeap::from(scored);
+    std::iter::from_fn(move || heap.pop().map(|(_, Reverse(number))| number))
 }
 
 /// The nearest centroid of each code.
 fn groups(codes: &[Code], centroids: &[Code]) -> Vec<u32> {
-    let nearest = |scored: &mut Scored, code: &Code| {
-        scored.clear();
-        score(code, centroids, 0, scored);
-        scored.iter().min().map_or(0, |&(_, group)| group)
+    let nearest = |products: &mut Vec<i32>, code: &Code| {
+        score(code, centroids, products);
+        let highest = products.iter().max();
+        products.iter().position(|product| Some(product) == highest).unwrap_or(0) as u32
     };
     codes.par_iter().map_init(Vec::new, nearest).collect()
 }
@@ -140,12 +141,12 @@ mod tests {
     fn a_vector_finds_itself_among_more_than_a_search_reads() {
         let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(1);
         let random = |_| Vector(std::array::from_fn(|_| rng.random_range(-1.0..1.0))).code();
-        let codes: Vec<_> = (0..2 * VECTORS_READ).map(random).collect();
+        let codes: Vec<_> = (0..2 * FEW_VECTORS).map(random).collect();
         let index = VectorIndex::new(&codes);
         for position in (0..codes.len()).step_by(97) {
-            assert_eq!(index.nearest(&codes[position], 2)[0], position);
+            assert_eq!(index.nearest(&codes[position], 0.5).next(), Some(position));
             assert!(index.cosine(&codes[position], position) > 0.98);
         }
-        assert!(VectorIndex::new(&[]).nearest(&codes[0], 2).is_empty());
+        assert_eq!(VectorIndex::new(&[]).nearest(&codes[0], -1.0).count(), 0);
     }
 }

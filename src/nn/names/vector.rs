@@ -55,3 +55,7 @@ pub(super) fn product(a: &Code, b: &Code) -> i32 {
 pub(super) fn cosine(product: i32) -> f32 {
     (product as f32 / (CODE_SCALE * CODE_SCALE)).min(1.0)
 }
+
+pub(super) fn product_of(cosine: f32) -> i32 {
+    (cosine * CODE_SCALE * CODE_SCALE) as i32
+}

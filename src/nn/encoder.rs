@@ -46,8 +46,14 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub fn pretrained(source: &EncoderSource, devices: &Devices) -> Result<Self> {
+        Self::first_layers(source, 1.0, devices)
+    }
+
+    /// The pretrained encoder with only the first `share` of its layers.
+    pub fn first_layers(source: &EncoderSource, share: f32, devices: &Devices) -> Result<Self> {
         let (folder, origin) = source.fetch()?;
-        let bert = pretrained::sizes(&pretrained::first_of(&folder, &pretrained::CONFIGS)?)?;
+        let mut bert = pretrained::sizes(&pretrained::first_of(&folder, &pretrained::CONFIGS)?)?;
+        bert.num_hidden_layers = ((bert.num_hidden_layers as f32 * share).round() as usize).max(1);
         let vocabulary = read_vocabulary(&folder)?;
         let lowercase = source.lowercase.map_or_else(|| pretrained::lowercase(&folder, &vocabulary), Ok)?;
         let pooling = source.pooling.map_or_else(|| pretrained::pooling(&folder), Ok)?;

@@ -72,6 +72,9 @@ impl Recipe {
             let negatives = pipeline.record.qualify(Fingerprint::of(&parts));
             parts.insert("encoder", pipeline.model.encoder.fingerprint(hashes)?);
             parts.insert("SynGen settings", Fingerprint::of(&train.syngen));
+            parts.extend(
+                (train.teacher_depth < 1.0).then(|| ("teachers' depth", Fingerprint::of(&train.teacher_depth))),
+            );
             syngen = Some((negatives, card(Method::Syngen, &parts)));
         }
         if matches!(method, Method::Joint | Method::Distilled) {

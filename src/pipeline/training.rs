@@ -118,7 +118,8 @@ impl Trainer<'_> {
     fn syngen(&self, checkpoint: &Path) -> Result<Training> {
         let Context { pipeline, output, .. } = self.context;
         let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
-        let encoder = Encoder::pretrained(&pipeline.model.encoder, self.context.devices()?)?;
+        let encoder =
+            Encoder::first_layers(&pipeline.model.encoder, pipeline.train.teacher_depth, self.context.devices()?)?;
         let (classifier, summary) =
             syngen::train(encoder, &self.lexicon, &texts, negatives, &pipeline.train, checkpoint)?;
         Ok(self.finished(Trained::Syngen(classifier), Some(summary)))

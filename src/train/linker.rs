@@ -21,7 +21,7 @@ use crate::text::{Tokens, fold_words, is_function_word};
 const PAIRS_PER_STEP: usize = 256;
 /// Training takes a step for every so many names, within these limits for each entity type.
 const NAMES_PER_STEP: usize = 25;
-const STEPS: [usize; 2] = [40, 1800];
+const STEPS: [usize; 2] = [40, 1000];
 /// The table has two rows for every name and word, within these limits.
 const ROWS: [usize; 2] = [1 << 12, 1 << 17];
 /// The encoder is asked about so many words, and so many names.

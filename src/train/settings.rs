@@ -24,6 +24,9 @@ pub(crate) struct TrainSettings {
     pub dictionary_fraction: f64,
     /// The least time between two checkpoints. It changes no result.
     pub checkpoint_seconds: u64,
+    /// The share of the encoder's layers that the teachers of `distilled` keep. Their time is in proportion to it.
+    #[schemars(range(min = 0, max = 1))]
+    pub teacher_depth: f32,
     pub negatives: NegativeSettings,
     pub syngen: SyngenSettings,
     /// PubTator files with labels for the joint model to learn from, in place of unlabelled text.
@@ -180,6 +183,7 @@ impl Default for TrainSettings {
             seed: 1,
             dictionary_fraction: 1.0,
             checkpoint_seconds: 60,
+            teacher_depth: 0.5,
             negatives: NegativeSettings::default(),
             syngen: SyngenSettings::default(),
             gold: Vec::new(),

@@ -47,6 +47,9 @@ pub(crate) struct AnnotateSettings {
     /// How many spans' scores are remembered across documents. It changes no result.
     #[serde(skip_serializing)]
     pub cache_spans: usize,
+    /// The work on a file is saved this often, so that a killed run goes on from there. It changes no result.
+    #[serde(skip_serializing)]
+    pub checkpoint_seconds: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -91,6 +94,7 @@ impl Default for AnnotateSettings {
             assertion: AssertionSettings::default(),
             batch_pieces: None,
             cache_spans: 2_000_000,
+            checkpoint_seconds: 15,
         }
     }
 }

@@ -43,7 +43,7 @@ impl CheckedReader {
             None => return Ok(()),
             Some(Evidence::Bytes(bytes)) => bytes.fingerprint().at(&self.path)?,
             Some(Evidence::Watch(watch)) => {
-                Fingerprint::of_file(&self.path).and_then(|found| watch.finish().map(|()| found))?
+                Fingerprint::of_file(&self.path).and_then(|found| watch.check().map(|()| found))?
             }
         };
         if found == self.expected { Ok(()) } else { Err(Error::changed(&self.path)) }

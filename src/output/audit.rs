@@ -1,7 +1,9 @@
 //! Works out from `keys/` which records are current, and compares that with what each shard holds.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
+use arrow_array::BooleanArray;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
@@ -9,6 +11,7 @@ use super::keys::{self, KeyRef, KeySet, RecordKey};
 use super::{Digest, Manifest, Output, Sequence, ShardTable, rank};
 use crate::error::{Error, Result};
 use crate::stop;
+use crate::store::table::TableWriter;
 
 /// A record or a deletion of one version of a document. Sorting groups events by id and then by version, with each
 /// version's events in the order in which they apply.
@@ -134,10 +137,15 @@ impl Audit {
         self.difference.as_ref().map_or(self.manifest.holds, differing)
     }
 
-    pub(super) fn visible(&self, output: &Output) -> Result<Vec<RecordKey>> {
-        match self.difference {
-            Some(_) => self.keys(output, &self.rows(|current, held| current && held)),
-            None => keys::read(&output.shard(ShardTable::Documents, &self.manifest.shard())),
+    /// Writes the keys of the visible documents.
+    pub(super) fn write_visible(&self, output: &Output, writer: &mut TableWriter) -> Result<()> {
+        if self.difference.is_some() {
+            return writer.write(keys::columns(&self.keys(output, &self.rows(|current, held| current && held))?));
         }
+        keys::batches(&output.shard(ShardTable::Documents, &self.manifest.shard()))?.try_for_each(|batch| {
+            let batch = batch?;
+            let none_deleted = Arc::new(BooleanArray::from(vec![false; batch.num_rows()]));
+            writer.write([&batch.columns()[..3], &[none_deleted]].concat())
+        })
     }
 }

@@ -91,20 +91,6 @@ pub(super) fn create(output: &Output, shard: &Manifest) -> Result<TableWriter> {
     TableWriter::create(&output.dropped(&shard.shard()), schema(), &[("commit", &shard.commit)])
 }
 
-/// Returns a writer with only those of the rows written so far for which `kept` has true.
-pub(super) fn retain(
-    written: TableWriter,
-    output: &Output,
-    shard: &Manifest,
-    mut kept: impl Iterator<Item = bool>,
-) -> Result<TableWriter> {
-    let (written, mut writer) = (written.finish()?, create(output, shard)?);
-    for batch in table::read(written.temporary_path(), &schema())? {
-        writer.write_some(&batch?, |_| kept.next() == Some(true))?;
-    }
-    Ok(writer)
-}
-
 /// A shard from release 1 has no such table.
 pub(super) fn exists(output: &Output, shard: &Manifest) -> bool {
     table::fingerprint(&output.dropped(&shard.shard()), "commit").as_ref() == Some(&shard.commit)
@@ -118,7 +104,7 @@ pub(super) fn batches(output: &Output, shard: &Manifest) -> Result<impl Iterator
 /// Visits the rows of the documents that the shard holds. Compaction leaves the others in the table.
 pub(crate) fn visit(output: &Output, shard: &Manifest, mut visit: impl FnMut(DroppedRow) -> Result<()>) -> Result<()> {
     let documents = output.shard(ShardTable::Documents, &shard.shard());
-    let held = (shard.counts.superseded > 0).then(|| KeySet::read(&documents)).transpose()?;
+    let held = (shard.is_pubmed && shard.counts.superseded > 0).then(|| KeySet::read(&documents)).transpose()?;
     for batch in batches(output, shard)? {
         let batch = batch?;
         let [names, types, ids, reasons] =

@@ -93,19 +93,33 @@ pub(crate) fn at(batch: &RecordBatch, row: usize) -> KeyRef<'_> {
     KeyRef { id: text(0), version: batch.column(1).as_primitive::<Int32Type>().value(row), source: text(2) }
 }
 
+/// Streams a table's key columns, followed by `deleted` if it has that.
+pub(super) fn batches(path: &Path) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+    let checked = |batch: RecordBatch| match batch.schema().fields().starts_with(schema::superseded().fields()) {
+        true => Ok(batch),
+        false => Err(Error::file(path, "its columns are not the ones that syngen-pipeline writes")),
+    };
+    Ok(table::read_columns(path, &["doc_id", "version", "source", "deleted"])?
+        .map(move |batch| batch.and_then(checked)))
+}
+
 /// Visits each row of a table with its key, and whether it is a deletion.
 pub(crate) fn visit(path: &Path, mut visit: impl FnMut(KeyRef, bool)) -> Result<()> {
-    for batch in table::read_columns(path, &["doc_id", "version", "source", "deleted"])? {
+    try_visit(path, |key, is_deletion| {
+        visit(key, is_deletion);
+        Ok(())
+    })
+}
+
+pub(super) fn try_visit(path: &Path, mut visit: impl FnMut(KeyRef, bool) -> Result<()>) -> Result<()> {
+    for batch in batches(path)? {
         let batch = batch?;
-        if !batch.schema().fields().starts_with(schema::superseded().fields()) {
-            return Err(Error::file(path, "its columns are not the ones that syngen-pipeline writes"));
-        }
         let ([ids, sources], versions) =
             ([0, 2].map(|at| batch.column(at).as_string::<i32>()), batch.column(1).as_primitive::<Int32Type>());
         let deleted = batch.column_by_name("deleted").and_then(|deleted| deleted.as_boolean_opt());
         for row in 0..batch.num_rows() {
             let key = KeyRef { id: ids.value(row), version: versions.value(row), source: sources.value(row) };
-            visit(key, deleted.is_some_and(|deleted| deleted.value(row)));
+            visit(key, deleted.is_some_and(|deleted| deleted.value(row)))?;
         }
     }
     Ok(())

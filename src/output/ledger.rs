@@ -6,14 +6,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_array::StringArray;
+use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::audit::number;
-use super::keys::{self, KeySet, RecordKey, key_columns};
+use super::keys::{self, KeyRef, key_columns};
 use super::schema;
 use super::{Audit, Digest, Manifest, Output, Provenance};
 use crate::error::{AtPath, Result};
@@ -22,6 +24,7 @@ use crate::store::table::{self, TableWriter};
 use crate::store::{Fingerprint, atomic};
 
 const STATE: &str = "state.json";
+const UNWRITTEN_ROWS: usize = 4096;
 
 /// How many documents were added, revised, deleted and re-annotated.
 pub(crate) type Changes = BTreeMap<&'static str, u64>;
@@ -50,8 +53,8 @@ struct Entry {
 
 impl Entry {
     /// Returns a number that identifies a document whichever shard holds it, so that a move between shards is noticed.
-    fn identity(&self, key: &RecordKey) -> u64 {
-        if self.is_pubmed { number(&key.id) } else { number(&format!("{}\n{}", key.source, key.id)) }
+    fn identity(&self, key: KeyRef) -> u64 {
+        if self.is_pubmed { number(key.id) } else { number(&format!("{}\n{}", key.source, key.id)) }
     }
 
     fn list(&self) -> String {
@@ -118,13 +121,13 @@ impl Ledger {
                 stop::check()?;
                 let mut writer =
                     TableWriter::in_format(output.format, &path(output, &entry.list()), schema::keys(), &[])?;
-                writer.write(keys::columns(&audit.visible(output)?))?;
+                audit.write_visible(output, &mut writer)?;
                 writer.commit()?;
             }
         }
         let writer =
             TableWriter::in_format(output.format, &path(output, &format!("{run}.changes")), schema::changes(), &[])?;
-        let mut log = Log { output, writer, run: &run, counts: Changes::new() };
+        let mut log = Log { output, writer, run: &run, counts: Changes::new(), rows: Vec::new() };
         log.compare(&self.shards, &shards)?;
         let Log { writer, counts, .. } = log;
         if !counts.is_empty() {
@@ -146,61 +149,83 @@ struct Log<'a> {
     writer: TableWriter,
     run: &'a str,
     counts: Changes,
+    /// The id, version, source and change of those that are still to be written.
+    rows: Vec<(String, i32, String, &'static str)>,
 }
 
 impl Log<'_> {
     /// Writes a row for each document that differs between the old lists and the new ones.
     ///
-    /// A document that leaves one shard and enters another was revised, not deleted and added. So a first pass collects
-    /// all that leave or enter a shard, at 8 bytes each, and a second pass writes the rows.
+    /// A document that leaves one shard and enters another was revised, not deleted and added. So first passes collect
+    /// those that leave a shard, at 8 bytes each, and find out which enter another. The last pass writes the rows.
     fn compare(&mut self, old: &BTreeMap<String, Entry>, new: &BTreeMap<String, Entry>) -> Result<()> {
         let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
         let pairs: Vec<_> = names.iter().map(|&name| [old.get(name), new.get(name)]).filter(|[a, b]| a != b).collect();
-        let (mut left, mut entered) = (Vec::new(), Vec::new());
-        for &pair in &pairs {
-            let [gone, _, come] = self.split(pair)?;
-            left.extend(pair[0].iter().flat_map(|entry| gone.iter().map(|key| entry.identity(key))));
-            entered.extend(pair[1].iter().flat_map(|entry| come.iter().map(|key| entry.identity(key))));
+        let (output, mut left) = (self.output, Vec::new());
+        for &[old, new] in &pairs {
+            visit(output, old, new, |_, identity, stays| {
+                left.extend((!stays).then_some(identity));
+                Ok(())
+            })?;
         }
         left.sort_unstable();
-        entered.sort_unstable();
-        for pair @ [old, new] in pairs {
-            let [gone, stayed, come] = self.split(pair)?;
-            let is_in = |ids: &[u64], entry: &Entry, key: &RecordKey| ids.binary_search(&entry.identity(key)).is_ok();
-            if let Some(old) = old {
-                self.write("deleted", gone.iter().filter(|key| !is_in(&entered, old, key)))?;
-            }
-            let Some(new) = new else { continue };
-            self.write("added", come.iter().filter(|key| !is_in(&left, new, key)))?;
-            self.write("revised", come.iter().filter(|key| is_in(&left, new, key)))?;
-            if let Some(old) = old.filter(|old| old.fingerprints != new.fingerprints) {
-                let change = if old.fingerprints.input == new.fingerprints.input { "re-annotated" } else { "revised" };
-                self.write(change, stayed.iter())?;
-            }
+        left.dedup();
+        let mut has_entered = vec![false; left.len()];
+        for &[old, new] in pairs.iter().filter(|_| !left.is_empty()) {
+            visit(output, new, old, |_, identity, stays| {
+                left.binary_search(&identity).iter().for_each(|&at| has_entered[at] |= !stays);
+                Ok(())
+            })?;
         }
-        Ok(())
+        for [old, new] in pairs {
+            visit(output, old, new, |key, identity, stays| match left.binary_search(&identity) {
+                Ok(at) if !stays && !has_entered[at] => self.add(key, "deleted"),
+                _ => Ok(()),
+            })?;
+            let made_from = old.zip(new).map(|(old, new)| (&old.fingerprints, &new.fingerprints));
+            let of_staying = made_from
+                .filter(|(old, new)| old != new)
+                .map(|(old, new)| if old.input == new.input { "re-annotated" } else { "revised" });
+            visit(output, new, old, |key, identity, stays| match stays {
+                true => of_staying.map_or(Ok(()), |change| self.add(key, change)),
+                false => self.add(key, if left.binary_search(&identity).is_ok() { "revised" } else { "added" }),
+            })?;
+        }
+        self.flush()
     }
 
-    /// The documents that are only in the old list, in both, and only in the new.
-    fn split(&self, entries: [Option<&Entry>; 2]) -> Result<[Vec<RecordKey>; 3]> {
-        stop::check()?;
-        let [old, new] =
-            entries.map(|entry| entry.map_or(Ok(Vec::new()), |entry| keys::read(&path(self.output, &entry.list()))));
-        let (mut gone, new) = (old?, new?);
-        let mut old: KeySet = gone.iter().collect();
-        let (stayed, come) = new.into_iter().partition(|key| old.remove(key.get()));
-        gone.retain(|key| old.contains(key.get()));
-        Ok([gone, stayed, come])
+    fn add(&mut self, KeyRef { id, version, source }: KeyRef, change: &'static str) -> Result<()> {
+        *self.counts.entry(change).or_default() += 1;
+        self.rows.push((id.into(), version, source.into(), change));
+        if self.rows.len() < UNWRITTEN_ROWS { Ok(()) } else { self.flush() }
     }
 
-    fn write<'k>(&mut self, change: &'static str, keys: impl Iterator<Item = &'k RecordKey>) -> Result<()> {
-        let mut columns = key_columns(keys.map(RecordKey::get));
-        let count = columns[0].len();
-        if count == 0 {
-            return Ok(());
-        }
-        *self.counts.entry(change).or_default() += count as u64;
-        columns.extend([change, self.run].map(|text| Arc::new(StringArray::new_repeated(text, count)) as _));
+    fn flush(&mut self) -> Result<()> {
+        let rows = std::mem::take(&mut self.rows);
+        let mut columns =
+            key_columns(rows.iter().map(|(id, version, source, _)| KeyRef { id, version: *version, source }));
+        columns.push(Arc::new(StringArray::from_iter_values(rows.iter().map(|row| row.3))));
+        columns.push(Arc::new(StringArray::new_repeated(self.run, rows.len())));
         self.writer.write(columns)
     }
+}
+
+/// Visits each document of an entry's list with its identity, and with whether the `other` list has the same key.
+fn visit(
+    output: &Output,
+    entry: Option<&Entry>,
+    other: Option<&Entry>,
+    mut visit: impl FnMut(KeyRef, u64, bool) -> Result<()>,
+) -> Result<()> {
+    let (Some(entry), mut others) = (entry, Vec::new()) else { return Ok(()) };
+    let (hash, list) = (|key: KeyRef| FixedState::default().hash_one(key), path(output, &entry.list()));
+    stop::check()?;
+    let is_same = other.is_some_and(|other| other.list() == entry.list());
+    if let Some(other) = other.filter(|_| !is_same) {
+        keys::visit(&path(output, &other.list()), |key, _| others.push(hash(key)))?;
+        others.sort_unstable();
+    }
+    keys::try_visit(&list, |key, _| {
+        visit(key, entry.identity(key), is_same || others.binary_search(&hash(key)).is_ok())
+    })
 }

@@ -14,9 +14,18 @@ use crate::store::{atomic, table};
 impl Output {
     /// What a run replaces or deletes without looking at it first.
     fn fixed_names(&self) -> impl Iterator<Item = PathBuf> {
-        let work =
-            ["syngen", "joint", "checkpoints", "models", "experiments", "doubted", "verdicts", "file-hashes.json"]
-                .map(|name| self.work(name));
+        let work = [
+            "syngen",
+            "joint",
+            "checkpoints",
+            "models",
+            "experiments",
+            "doubted",
+            "verdicts",
+            "segments",
+            "file-hashes.json",
+        ]
+        .map(|name| self.work(name));
         let latest = self.runs().join("latest.json");
         [self.concepts(), self.negatives(), self.sample(), self.superseded(), self.doubted(), self.views(), latest]
             .into_iter()

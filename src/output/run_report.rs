@@ -117,14 +117,14 @@ impl RunReport {
         self.failures.push(Failure { source: source.to_owned(), error: error.to_string() });
     }
 
-    /// The reader and the writer have a thread each. If either has more than a thread's share of the
+    /// Each lane has one thread to read and one to write. If either has more than a thread's share of the
     /// work, the other threads wait for it, and the bottleneck is its longest step.
-    pub fn add_steps(&mut self, seconds: BTreeMap<Step, f64>) {
+    pub fn add_steps(&mut self, seconds: BTreeMap<Step, f64>, lanes: usize) {
         seconds.into_iter().for_each(|(step, seconds)| *self.step_seconds.entry(step).or_default() += seconds);
         let all: Vec<_> = self.step_seconds.keys().copied().collect();
         let sum = |steps: &[Step]| steps.iter().map(|step| self.step_seconds[step]).sum::<f64>();
-        let stages = [(&[Step::Inflate, Step::Parse][..], 1), (&[Step::Parquet], 1), (&all, self.threads)];
-        let times = stages.map(|(steps, threads)| (steps, sum(steps) / threads as f64));
+        let stages = [(&[Step::Inflate, Step::Parse][..], lanes), (&[Step::Parquet], lanes), (&all, self.threads)];
+        let times = stages.map(|(steps, threads)| (steps, sum(steps) / threads.max(1) as f64));
         let slowest = times.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(&all[..], |(steps, _)| steps);
         self.bottleneck = slowest.iter().copied().max_by(|&a, &b| sum(&[a]).total_cmp(&sum(&[b])));
     }

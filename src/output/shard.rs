@@ -10,6 +10,7 @@ use arrow_schema::Schema;
 
 use super::{Manifest, Output, Provenance, ShardTable};
 use crate::error::Result;
+use crate::store::atomic::PendingFile;
 use crate::store::table;
 use crate::store::table::TableWriter;
 use crate::store::{Fingerprint, atomic};
@@ -27,23 +28,11 @@ pub(crate) struct ShardWriter<'a> {
 
 impl<'a> ShardWriter<'a> {
     pub fn create(output: &'a Output, manifest: Manifest, tables: &[ShardTable]) -> Result<Self> {
-        let mut this = Self { output, manifest, tables: Default::default() };
-        tables.iter().try_for_each(|&table| this.restart(table).map(drop))?;
-        Ok(this)
-    }
-
-    /// Starts a new file for the table, and returns the previous writer if there was one.
-    fn restart(&mut self, table: ShardTable) -> Result<Option<TableWriter>> {
-        let Provenance { input, model, settings } = &self.manifest.fingerprints;
-        let metadata = [("commit", &self.manifest.commit), ("input", input), ("model", model), ("settings", settings)];
-        let path = staged(&self.output.shard(table, &self.manifest.shard()));
-        let format = self.manifest.format_version;
-        Ok(self.tables[table as usize].replace(TableWriter::in_format(
-            format,
-            &path,
-            self.manifest.schema(table),
-            &metadata,
-        )?))
+        let mut writers: [Option<TableWriter>; 3] = Default::default();
+        for &table in tables {
+            writers[table as usize] = Some(create_table(output, &manifest, table)?);
+        }
+        Ok(Self { output, manifest, tables: writers })
     }
 
     pub fn write(&mut self, table: ShardTable, columns: Vec<ArrayRef>) -> Result<()> {
@@ -52,19 +41,14 @@ impl<'a> ShardWriter<'a> {
 
     /// Copies the rows that `keeps` accepts from the shard's present file, and returns their number. That file's
     /// checksum is verified first, so that damaged data never gets a fresh, valid checksum.
-    pub fn copy_present(&mut self, table: ShardTable, keeps: impl FnMut(&RecordBatch, usize) -> bool) -> Result<u64> {
-        self.manifest.verify_checksum(self.output, table)?;
-        self.copy(table, &self.output.shard(table, &self.manifest.shard()), keeps)
-    }
-
-    fn copy(
+    pub fn copy_present(
         &mut self,
         table: ShardTable,
-        from: &Path,
         mut keeps: impl FnMut(&RecordBatch, usize) -> bool,
     ) -> Result<u64> {
+        self.manifest.verify_checksum(self.output, table)?;
         let (schema, mut count) = (self.manifest.schema(table), 0);
-        for batch in table::read(from, &table.schema(1))? {
+        for batch in table::read(&self.output.shard(table, &self.manifest.shard()), &table.schema(1))? {
             let batch = batch?;
             for run in table::runs(&batch, |row| keeps(&batch, row)) {
                 self.write(table, widened(&run, &schema))?;
@@ -74,22 +58,34 @@ impl<'a> ShardWriter<'a> {
         Ok(count)
     }
 
-    /// Filters the rows written so far. `kept` has one item for each, and false drops the row.
-    pub fn retain(&mut self, table: ShardTable, mut kept: impl Iterator<Item = bool>) -> Result<()> {
-        let written = self.restart(table)?.expect("the table was asked for").finish()?;
-        self.copy(table, written.temporary_path(), |_, _| kept.next() == Some(true)).map(drop)
+    pub fn commit(self) -> Result<Manifest> {
+        let writers = ShardTable::ALL.into_iter().zip(self.tables).filter_map(|(table, writer)| Some((table, writer?)));
+        let files = writers.map(|(table, writer)| Ok((table, writer.finish()?))).collect::<Result<Vec<_>>>()?;
+        commit(self.output, self.manifest, files)
     }
+}
 
-    pub fn commit(mut self) -> Result<Manifest> {
-        for (table, writer) in ShardTable::ALL.into_iter().zip(self.tables) {
-            let Some(file) = writer.map(TableWriter::finish).transpose()? else { continue };
-            self.manifest.checksums.insert(table.name().into(), Fingerprint::of_file(file.temporary_path())?);
-            file.commit()?;
-        }
-        let shard = self.manifest.shard();
-        atomic::write_json(&staged(&self.output.manifest(&shard)), &self.manifest)?;
-        publish(self.output, &shard).map(|()| self.manifest)
+/// A writer for one of the shard's tables, under its staged name.
+pub(super) fn create_table(output: &Output, manifest: &Manifest, table: ShardTable) -> Result<TableWriter> {
+    let Provenance { input, model, settings } = &manifest.fingerprints;
+    let metadata = [("commit", &manifest.commit), ("input", input), ("model", model), ("settings", settings)];
+    let path = staged(&output.shard(table, &manifest.shard()));
+    TableWriter::in_format(manifest.format_version, &path, manifest.schema(table), &metadata)
+}
+
+/// Commits files that come from [`create_table`]. A table without one keeps its present file.
+pub(super) fn commit(
+    output: &Output,
+    mut manifest: Manifest,
+    files: impl IntoIterator<Item = (ShardTable, PendingFile)>,
+) -> Result<Manifest> {
+    for (table, file) in files {
+        manifest.checksums.insert(table.name().into(), Fingerprint::of_file(file.temporary_path())?);
+        file.commit()?;
     }
+    let shard = manifest.shard();
+    atomic::write_json(&staged(&output.manifest(&shard)), &manifest)?;
+    publish(output, &shard).map(|()| manifest)
 }
 
 /// The batch's columns, and a column of nulls for each that only `schema` has.

@@ -5,7 +5,8 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::keys::{self, KeyRef, KeySet};
+use super::keys::{self, KeySet};
+use super::winners::keep_winners;
 use super::{BaselineEnds, CurrentRows, Inventory, Manifest, Mention, Output, ShardTable, audit_all, rows};
 use crate::error::{Error, Result, catch_panic};
 use crate::model::ModelFolder;
@@ -114,18 +115,35 @@ fn check_rows(output: &Output, shard: &str, manifest: &Manifest) -> Result<()> {
             return Err(wrong(table, &"its fingerprints or its number of rows differ from the manifest's"));
         }
     }
-    let records = keys::read(&output.shard(ShardTable::Keys, shard))?;
-    if records.iter().filter(|key| key.deleted).count() as u64 != counts.deletions {
+    let ([records, documents], mut deletions) =
+        ([ShardTable::Keys, ShardTable::Documents].map(|table| output.shard(table, shard)), 0);
+    // The documents are in the order of the keys, so one pass finds each among them.
+    let (mut batches, mut row) = (keys::batches(&documents)?, 0);
+    let mut batch = batches.next().transpose()?;
+    keys::try_visit(&records, |key, is_deletion| {
+        deletions += u64::from(is_deletion);
+        if let Some(rows) = batch.as_ref().filter(|rows| !is_deletion && keys::at(rows, row) == key) {
+            (batch, row) =
+                if row + 1 < rows.num_rows() { (batch.take(), row + 1) } else { (batches.next().transpose()?, 0) };
+        }
+        Ok(())
+    })?;
+    if deletions != counts.deletions {
         return Err(wrong(ShardTable::Keys, &"its number of deletions differs from the manifest's"));
     }
-    let (known, mut seen) = (records.iter().filter(|key| !key.deleted).collect::<KeySet>(), KeySet::default());
+    if let Some(id) = batch.as_ref().map(|rows| keys::at(rows, row).id) {
+        return Err(wrong(
+            ShardTable::Documents,
+            &format_args!("document {id} is there twice, or is not among the keys"),
+        ));
+    }
+    let mut is_last = vec![true; counts.documents as usize];
+    keep_winners(&mut is_last, |visit| keys::visit(&documents, |key, _| visit(key)))?;
+    let mut is_last = is_last.into_iter();
     rows::visit(output, shard, true, |document, mentions| {
         let (id, text) = (document.key.id, document.text());
-        if !known.contains(document.key) || !seen.insert(KeyRef { version: 0, ..document.key }) {
-            return Err(wrong(
-                ShardTable::Documents,
-                &format_args!("document {id} is there twice, or is not among the keys"),
-            ));
+        if is_last.next() == Some(false) {
+            return Err(wrong(ShardTable::Documents, &format_args!("document {id} is there twice")));
         }
         let mut counter = CharCounter::new(text);
         for &Mention { start_char: start, end_char: end, ref mention, .. } in mentions {

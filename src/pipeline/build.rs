@@ -126,7 +126,7 @@ fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
         relations.add_other_types(&borrowed.path)?;
     }
     // Names that a slow copy had not delivered yet would be missing for good.
-    watch.finish()?;
+    watch.check()?;
     if dictionary_fingerprint(context)? != recipe.dictionary {
         return Err(dictionary_changed());
     }

@@ -10,6 +10,7 @@ mod findings;
 mod grouping;
 mod patching;
 mod plan;
+mod reading;
 mod recipe;
 mod renaming;
 mod revisions;

@@ -9,7 +9,7 @@ use crate::error::{Error, Result, catch_panic};
 use crate::output::{FolderRecord, Manifest, Part, RunReport, Stage, record_checksums, write_views};
 use crate::progress;
 use crate::report::prometheus;
-use crate::store::destination;
+use crate::store::{atomic, destination};
 
 pub(crate) struct RunRequest {
     pub until: Stage,
@@ -85,6 +85,10 @@ impl Context<'_> {
             let before = part.is_none().then(|| Before::count(self, &plan)).flatten();
             report.timed(Stage::Annotate, |report| stream::annotate(self, &plan, &plan.files.work, report))?;
             before.map_or(Ok(()), |before| before.compare(self))?;
+        }
+        if part.is_none() && !only_compacts {
+            // Any that are left belong to files that are gone.
+            atomic::remove(&self.output.segments())?;
         }
         if part.is_none() {
             revisions::prune_or_report_orphans(self, &plan, request.prune, report)?;

@@ -58,6 +58,13 @@ impl PendingFile {
         self.file.path()
     }
 
+    /// Commits it under another name, in a folder on the same disk.
+    pub fn commit_as(mut self, target: &Path) -> Result<()> {
+        fs::create_dir_all(parent(target)).at(target)?;
+        self.target = target.to_owned();
+        self.commit()
+    }
+
     pub fn commit(mut self) -> Result<()> {
         faults::step().and_then(|()| self.file.as_file().sync_all()).at(&self.target)?;
         rename(self.file.path(), &self.target)?;

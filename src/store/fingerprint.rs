@@ -70,7 +70,7 @@ impl FileHashes {
     fn refresh(&self, file: &Path) -> Result<Fingerprint> {
         let (watch, (size, modified_ns)) = (ChangeWatch::start([file]), size_and_time(&fs::metadata(file).at(file)?));
         let content = Fingerprint::of_file(file)?;
-        watch.finish()?;
+        watch.check()?;
         self.known().insert(key(file)?, Stamp { size, modified_ns, content: content.clone() });
         Ok(content)
     }
@@ -129,7 +129,7 @@ impl ChangeWatch {
     }
 
     /// Fails if a file has changed since the start.
-    pub fn finish(self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         self.0
             .iter()
             .find(|(file, before)| state(file) != *before)

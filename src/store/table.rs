@@ -8,11 +8,15 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, ZstdLevel};
+use parquet::column::writer::ColumnCloseResult;
+use parquet::errors::ParquetError;
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
+use rayon::iter::Either;
 
 use super::Fingerprint;
 use super::atomic::PendingFile;
@@ -20,13 +24,25 @@ use crate::error::{AtPath, Error, Result};
 use crate::versions;
 
 const PREFIX: &str = "syngen.";
-/// A row group is held in memory until it is this large.
+/// A row group is held in memory until it is this large once compressed, or has this much text.
 const ROW_GROUP_BYTES: usize = 8 << 20;
+const ROW_GROUP_TEXT: usize = 32 << 20;
+/// How many rows are read at once. Release 1 had no limit on a row group's text, and a batch can hold only 2 GiB of it,
+/// so one that is far larger is read in smaller batches.
+const BATCH_ROWS: usize = 1024;
+const BATCH_ROWS_OF_LARGE_GROUP: usize = 8;
+/// Only these have their least and greatest values recorded, so that a query can pass over row groups.
+const FILTERED_COLUMNS: [&str; 8] =
+    ["doc_id", "source", "year", "published", "entity_type", "concept_id", "change", "run"];
+/// The values of these seldom repeat, so a dictionary of them would only take time.
+const UNIQUE_COLUMNS: [&str; 4] = ["text", "doi", "authors.list.item.name", "authors.list.item.affiliations.list.item"];
 
 pub(crate) struct TableWriter {
     writer: ArrowWriter<PendingFile>,
     schema: SchemaRef,
     path: PathBuf,
+    /// The bytes of text in the open row group.
+    text_bytes: usize,
 }
 
 impl TableWriter {
@@ -45,21 +61,33 @@ impl TableWriter {
         let pair = |key: &str, value: String| KeyValue::new(format!("{PREFIX}{key}"), value);
         let mut metadata = vec![pair("format_version", format.to_string())];
         metadata.extend(fingerprints.iter().map(|(key, value)| pair(key, value.0.clone())));
-        let properties = WriterProperties::builder()
+        let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_column_dictionary_enabled("text".into(), false)
-            .set_column_statistics_enabled("text".into(), EnabledStatistics::None)
-            .set_key_value_metadata(Some(metadata))
-            .build();
-        let writer = ArrowWriter::try_new(PendingFile::create(path)?, schema.clone(), Some(properties)).at(path)?;
-        Ok(Self { writer, schema, path: path.to_owned() })
+            .set_statistics_enabled(EnabledStatistics::None)
+            .set_key_value_metadata(Some(metadata));
+        for column in FILTERED_COLUMNS {
+            properties = properties.set_column_statistics_enabled(column.into(), EnabledStatistics::Chunk);
+        }
+        for column in UNIQUE_COLUMNS {
+            let path = ColumnPath::new(column.split('.').map(str::to_owned).collect());
+            properties = properties.set_column_dictionary_enabled(path, false);
+        }
+        let writer =
+            ArrowWriter::try_new(PendingFile::create(path)?, schema.clone(), Some(properties.build())).at(path)?;
+        Ok(Self { writer, schema, path: path.to_owned(), text_bytes: 0 })
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
     }
 
     pub fn write(&mut self, columns: Vec<ArrayRef>) -> Result<()> {
         let batch = RecordBatch::try_new(self.schema.clone(), columns).at(&self.path)?;
         self.writer.write(&batch).at(&self.path)?;
-        if self.writer.in_progress_size() > ROW_GROUP_BYTES {
+        let offsets = batch.columns().iter().filter_map(|column| Some(column.as_string_opt::<i32>()?.value_offsets()));
+        self.text_bytes += offsets.map(|offsets| (offsets[offsets.len() - 1] - offsets[0]) as usize).sum::<usize>();
+        if self.writer.in_progress_size() > ROW_GROUP_BYTES || self.text_bytes > ROW_GROUP_TEXT {
+            self.text_bytes = 0;
             self.writer.flush().at(&self.path)?;
         }
         Ok(())
@@ -73,6 +101,30 @@ impl TableWriter {
     /// Completes the file but leaves it under its temporary name, for the caller to commit.
     pub fn finish(self) -> Result<PendingFile> {
         self.writer.into_inner().at(&self.path)
+    }
+
+    /// Like [`Self::finish`], but first adds all rows of some tables with the same schema, without decoding them.
+    pub fn concatenate<'a>(self, tables: impl IntoIterator<Item = &'a Path>) -> Result<PendingFile> {
+        let (mut writer, _) = self.writer.into_serialized_writer().at(&self.path)?;
+        for path in tables {
+            let file = File::open(path).at(path)?;
+            for group in ParquetMetaDataReader::new().parse_and_finish(&file).at(path)?.row_groups() {
+                let mut copy = writer.next_row_group().at(&self.path)?;
+                for column in group.columns() {
+                    let chunk = ColumnCloseResult {
+                        bytes_written: column.compressed_size() as u64,
+                        rows_written: group.num_rows() as u64,
+                        metadata: column.clone(),
+                        bloom_filter: None,
+                        column_index: None,
+                        offset_index: None,
+                    };
+                    copy.append_column(&file, chunk).at(&self.path)?;
+                }
+                copy.close().at(&self.path)?;
+            }
+        }
+        writer.into_inner().at(&self.path)
     }
 
     pub fn commit(self) -> Result<()> {
@@ -99,33 +151,49 @@ fn damaged(path: &Path, cause: impl ToString) -> Error {
     Error::DamagedTable { path: path.to_owned(), cause: cause.to_string() }
 }
 
-fn open(path: &Path) -> Result<ParquetRecordBatchReaderBuilder<File>> {
-    ParquetRecordBatchReaderBuilder::try_new(File::open(path).at(path)?).map_err(|error| damaged(path, error))
+fn open(path: &Path) -> Result<(File, ArrowReaderMetadata)> {
+    let file = File::open(path).at(path)?;
+    let metadata = ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| damaged(path, error))?;
+    Ok((file, metadata))
 }
 
+/// No batch goes past the end of its row group, which limits its bytes.
 fn batches(
-    builder: ParquetRecordBatchReaderBuilder<File>,
+    (file, metadata): (File, ArrowReaderMetadata),
+    mask: ProjectionMask,
     path: &Path,
-) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-    let (reader, path) = (builder.build().map_err(|error| damaged(path, error))?, path.to_owned());
-    Ok(reader.map(move |batch| batch.map_err(|error| damaged(&path, error))))
+) -> impl Iterator<Item = Result<RecordBatch>> + use<> {
+    let (path, groups) = (path.to_owned(), metadata.metadata().num_row_groups());
+    let of_group = move |group| -> Result<_, ParquetError> {
+        let is_large = metadata.metadata().row_group(group).total_byte_size() > 2 * ROW_GROUP_TEXT as i64;
+        ParquetRecordBatchReaderBuilder::new_with_metadata(file.try_clone()?, metadata.clone())
+            .with_projection(mask.clone())
+            .with_row_groups(vec![group])
+            .with_batch_size(if is_large { BATCH_ROWS_OF_LARGE_GROUP } else { BATCH_ROWS })
+            .build()
+    };
+    let all = (0..groups).map(of_group).flat_map(|reader| match reader {
+        Ok(reader) => Either::Left(reader),
+        Err(error) => Either::Right(std::iter::once(Err(error.into()))),
+    });
+    all.map(move |batch| batch.map_err(|error| damaged(&path, error)))
 }
 
 /// Streams a table that this program wrote. Its first columns must be those of `schema`; later formats add more.
 pub(crate) fn read(path: &Path, schema: &SchemaRef) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-    let builder = open(path)?;
-    if !builder.schema().fields().starts_with(schema.fields()) {
+    let table = open(path)?;
+    if !table.1.schema().fields().starts_with(schema.fields()) {
         return Err(Error::file(path, "its columns are not the ones that syngen-pipeline writes"));
     }
-    batches(builder, path)
+    Ok(batches(table, ProjectionMask::all(), path))
 }
 
 /// Streams only the named columns. Names that the table lacks are ignored.
 pub(crate) fn read_columns(path: &Path, names: &[&str]) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-    let builder = open(path)?;
-    let positions = names.iter().filter_map(|name| builder.schema().index_of(name).ok());
-    let mask = ProjectionMask::roots(builder.parquet_schema(), positions);
-    batches(builder.with_projection(mask), path)
+    let (file, metadata) = open(path)?;
+    let positions = names.iter().filter_map(|name| metadata.schema().index_of(name).ok());
+    let mask = ProjectionMask::roots(metadata.parquet_schema(), positions);
+    Ok(batches((file, metadata), mask, path))
 }
 
 /// A string column of a batch that [`read`] gave.
@@ -158,4 +226,21 @@ pub(crate) fn footer(path: &Path) -> Option<Footer> {
 
 pub(crate) fn fingerprint(path: &Path, key: &str) -> Option<Fingerprint> {
     footer(path)?.fingerprint(key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_texts_that_compress_well_are_read_back_in_batches_of_limited_size() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, schema) = (folder.path().join("table"), schema([("text", DataType::Utf8)]));
+        let mut writer = TableWriter::create(&path, schema.clone(), &[]).unwrap();
+        let row: ArrayRef = Arc::new(StringArray::from(vec!["a".repeat(ROW_GROUP_TEXT / 3)]));
+        (0..9).for_each(|_| writer.write(vec![row.clone()]).unwrap());
+        writer.commit().unwrap();
+        let sizes: Vec<_> = read(&path, &schema).unwrap().map(|batch| batch.unwrap().num_rows()).collect();
+        assert_eq!(sizes, [4, 4, 1]);
+    }
 }

@@ -16,10 +16,36 @@ use crate::store::{ChangeWatch, Fingerprint};
 
 /// This many files are always read. Further ones are read only while the sample is not full.
 const ENOUGH_FILES: usize = 12;
+/// Only the start of a longer document is taken.
+const TEXT_BYTES: usize = 256 << 10;
+/// The sample has at most so many bytes for each document that is asked for, so it has fewer if they are long.
+const MEAN_BYTES: usize = 6 << 10;
+const FEWEST_TEXTS_FOR_BYTES: usize = 10_000;
 
 /// Texts keyed by a seeded hash. Keeping the lowest hashes gives a uniform sample without repeats, whatever the order
 /// of reading.
-type Drawn = BTreeMap<[u8; 32], String>;
+struct Drawn {
+    texts: BTreeMap<[u8; 32], String>,
+    size: usize,
+    bytes: usize,
+    is_full: bool,
+}
+
+impl Drawn {
+    fn new(size: usize) -> Self {
+        Self { texts: BTreeMap::new(), size, bytes: 0, is_full: false }
+    }
+
+    fn keep(&mut self, hash: [u8; 32], text: String) {
+        self.bytes += text.len();
+        self.bytes -= self.texts.insert(hash, text).map_or(0, |repeat| repeat.len());
+        let most_bytes = MEAN_BYTES * self.size.max(FEWEST_TEXTS_FOR_BYTES);
+        self.is_full |= self.texts.len() >= self.size || self.bytes > most_bytes;
+        while self.texts.len() > self.size || self.bytes > most_bytes {
+            self.bytes -= self.texts.pop_last().map_or(0, |(_, text)| text.len());
+        }
+    }
+}
 
 /// What becomes of a file that cannot be read.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,13 +79,13 @@ pub(crate) fn draw_any(
     let stride = files.len().div_ceil(ENOUGH_FILES);
     let order = (0..stride).flat_map(|first| (first..files.len()).step_by(stride));
     let bar = Bar::new("sample", files.len().min(ENOUGH_FILES) as u64);
-    let mut drawn = Drawn::new();
+    let mut drawn = Drawn::new(size);
     for (count, position) in order.enumerate() {
-        if count >= ENOUGH_FILES && drawn.len() == size {
+        if count >= ENOUGH_FILES && drawn.is_full {
             break;
         }
         match draw_from(&files[position], columns, size, seed) {
-            Ok(more) => more.into_iter().for_each(|(hash, text)| keep(&mut drawn, size, hash, text)),
+            Ok(more) => more.texts.into_iter().for_each(|(hash, text)| drawn.keep(hash, text)),
             Err(_) if bad_files == BadFiles::Ignore => {}
             Err(error) if bad_files == BadFiles::Warn => {
                 progress::warn(format_args!("left out of the training text: {error}"))
@@ -68,28 +94,21 @@ pub(crate) fn draw_any(
         }
         bar.advance(u64::from(count < ENOUGH_FILES));
     }
-    Ok(drawn.into_values().collect())
+    Ok(drawn.texts.into_values().collect())
 }
 
 fn draw_from(file: &CorpusFile, columns: &Columns, size: usize, seed: u64) -> Result<Drawn> {
     let watch = ChangeWatch::start([&file.path]);
-    let (mut reader, mut drawn) = (file.open(columns)?, Drawn::new());
+    let (mut reader, mut drawn) = (file.open(columns)?, Drawn::new(size));
     while let Some(record) = reader.next_record()? {
         if let Record::Document(document) = record
             && !document.text.trim().is_empty()
         {
             let hash = blake3::Hasher::new().update(&seed.to_le_bytes()).update(document.text.as_bytes()).finalize();
-            keep(&mut drawn, size, hash.into(), document.text);
+            drawn.keep(hash.into(), document.text[..document.text.floor_char_boundary(TEXT_BYTES)].to_owned());
         }
     }
-    watch.finish().map(|()| drawn)
-}
-
-fn keep(drawn: &mut Drawn, size: usize, hash: [u8; 32], text: String) {
-    drawn.insert(hash, text);
-    if drawn.len() > size {
-        drawn.pop_last();
-    }
+    watch.check().map(|()| drawn)
 }
 
 /// Stores the texts. `recipe` is the fingerprint of the settings that they were drawn with.

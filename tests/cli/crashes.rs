@@ -117,3 +117,42 @@ fn a_signal_stops_training_with_a_checkpoint_and_a_report() {
         assert_eq!(project.files("out/work/checkpoints").len(), 1);
     }
 }
+
+/// Rows of 100 kB, so that each few make a batch. The first row's id comes again near the end.
+fn long_table() -> Project {
+    let project = Project::new();
+    let row = |number: usize| format!("{}\t{} gout {number}\n", number % 11, "word ".repeat(20_000));
+    project.write("corpus/notes.tsv", format!("id\ttext\n99\t\n{}", (0..12).map(row).collect::<String>()));
+    project
+}
+
+#[test]
+fn a_long_file_goes_on_where_it_was_stopped_and_its_last_record_of_an_id_wins() {
+    let (whole, in_segments) = (long_table(), ["annotate.checkpoint_seconds=0"]);
+    whole.run(&[]).expect(0, "1 records are left out");
+    let (expected, mut resumed) = (state(&whole), 0);
+    assert!(expected[0].len() == 11 && expected[0][10].ends_with("gout 11"));
+    for step in (1..).step_by(5) {
+        let project = long_table();
+        let outcome = Outcome::of(project.command("run", &in_segments).env("SYNGEN_FAULT", format!("exit:{step}")));
+        resumed += usize::from(project.run(&in_segments).ok().stderr.contains("notes.tsv: resuming after"));
+        assert_converges(&project, &expected, &format!("step {step}"));
+        assert!(!project.path("out/work/segments").exists());
+        if outcome.status == 0 {
+            assert_eq!(project.rows("out/keys", &["doc_id"]), whole.rows("out/keys", &["doc_id"]));
+            break;
+        }
+    }
+    assert!(resumed > 5);
+}
+
+#[test]
+fn saved_work_is_not_used_for_a_file_that_has_changed() {
+    let (project, in_segments) = (long_table(), ["annotate.checkpoint_seconds=0"]);
+    project.run(&["--until", "train"]).ok();
+    Outcome::of(project.command("run", &in_segments).env("SYNGEN_FAULT", "exit:35")).expect(137, "");
+    assert!(project.all_files("out/work/segments").iter().any(|name| name.ends_with("1.json")));
+    project.write("corpus/notes.tsv", project.read("corpus/notes.tsv").replace("gout", "asthma"));
+    assert!(!project.run(&in_segments).ok().stderr.contains("resuming"));
+    assert_eq!(project.mentions(&["mention"]), ["asthma"; 11]);
+}

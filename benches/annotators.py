@@ -27,8 +27,8 @@ def abstracts(path: Path) -> Iterator[str]:
             record.clear()
 
 
-def rate(annotate: Annotate, path: Path, count: int) -> float:
-    """Abstracts a second, from the .xml.gz on, over the file's first `count`."""
+def rate(annotate: Annotate, path: Path, count: int | None) -> float:
+    """Records a second, from the .xml.gz on, over the file's first `count` or over all."""
     start, done = time.perf_counter(), 0
     for text in itertools.islice(abstracts(path), count):
         annotate(text)

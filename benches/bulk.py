@@ -1,8 +1,8 @@
 """Times pipelines/benchmarks/bulk.yaml beside its peers. docs/performance.md explains the tables."""
 
 import argparse
+import os
 import shutil
-import statistics
 import tempfile
 from pathlib import Path
 
@@ -29,11 +29,13 @@ def rate(run: product.Run) -> float:
     return records / run.seconds
 
 
-def peer_rates(model: Path, file: Path) -> dict[str, float]:
+def peer_rates(model: Path, file: Path, has_all: bool) -> dict[str, float]:
     names = pl.read_parquet(model / "concepts.parquet").select("name", "concept_id").rows()
     matcher = annotators.phrase_matcher(names)
-    return {
-        "spaCy `PhraseMatcher`": statistics.median(annotators.rate(matcher, file, 3000) for _ in range(3)),
+    rates = {"spaCy `PhraseMatcher`": annotators.rate(matcher, file, None)}
+    if not has_all:
+        return rates
+    return rates | {
         "QuickUMLS": annotators.rate(annotators.quickumls(names), file, 150),
         "Token tagger, ONNX Runtime int8": annotators.rate(annotators.onnx_tagger("model_quantized.onnx"), file, 80),
         "Token tagger, ONNX Runtime f32": annotators.rate(annotators.onnx_tagger("model.onnx"), file, 40),
@@ -45,6 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+", help="PubMed .xml.gz files; speed is measured on the first")
     parser.add_argument("--model", type=Path, help="default: the pipeline's own, trained if need be")
+    parser.add_argument("--all-peers", action="store_true", help="also QuickUMLS and a transformer")
     args = parser.parse_args()
     file, model = args.files[0].resolve(), args.model
     if model is None:
@@ -54,19 +57,22 @@ def main() -> None:
     methods = ("distilled", "dictionary")
     runs = {(method, threads): annotate(model, file, method, threads, 3) for method in methods for threads in (1, 2)}
     ours = {f"`{method}`": rate(runs[method, 1]) for method in methods}
+    os.environ["SYNGEN_INSTRUCTIONS"] = "avx2"
+    ours["`distilled`, network on AVX2"] = rate(annotate(model, file, "distilled", 1, 1))
+    del os.environ["SYNGEN_INSTRUCTIONS"]
     rows = [
         [name, f"{theirs:,.0f}", *(f"{value / theirs:,.1f}×" for value in ours.values())]
-        for name, theirs in (ours | peer_rates(model, file)).items()
+        for name, theirs in (ours | peer_rates(model, file, args.all_peers)).items()
     ]
-    product.print_table(["One thread", "Abstracts/s", *(f"{method} is" for method in ours)], rows)
+    product.print_table(["One thread", "Records/s", *(f"{method} is" for method in ours)], rows)
 
     rows = []
     for method in methods:
         one, two = runs[method, 1], runs[method, 2]
-        real, many = (annotate(model, corpus, method, 2, 1) for corpus in (product.data("pubmed"), args.files))
-        rates = [f"{rate(two):,.0f}", f"{rate(two) / rate(one):.2f}×", f"{rate(real):,.0f}"]
+        many = annotate(model, args.files, method, 2, 1)
+        rates = [f"{rate(two):,.0f}", f"{rate(two) / rate(one):.2f}×", f"{rate(many):,.0f}"]
         rows.append([f"`{method}`", *rates, f"{two.peak_megabytes:.0f}", f"{many.peak_megabytes:.0f}"])
-    header = ["Two threads", "Abstracts/s", "Against one thread", "Real files, records/s", "Peak MB, 1 file"]
+    header = ["Two threads", "Records/s", "Against one thread", "All files, records/s", "Peak MB, 1 file"]
     print()
     product.print_table([*header, f"Peak MB, {len(args.files)} files"], rows)
 
@@ -76,7 +82,7 @@ def main() -> None:
         for method, report in zip(methods, reports, strict=True)
     ]
     print()
-    product.print_table(["µs for each abstract", *reports[0]["step_seconds"]], rows)
+    product.print_table(["µs for each record", *reports[0]["step_seconds"]], rows)
 
 
 if __name__ == "__main__":

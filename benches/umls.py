@@ -1,8 +1,6 @@
-"""Builds a model from a generated MRCONSO of real size, and times it beside the bulk model."""
+"""Trains a model on a generated MRCONSO of real size, and times it beside the bulk model."""
 
 import argparse
-import json
-import shutil
 import subprocess
 import tempfile
 import time
@@ -52,27 +50,17 @@ def main() -> None:
         folder, output = Path(scratch), Path(scratch) / "out"
         generate(folder, pl.read_parquet(args.model / "concepts.parquet"))
         entities = {kind: {"dictionary": {"path": folder, "preset": kind}} for kind in TYPES}
-        settings = {"entities": entities, "model.method": "dictionary"}
+        settings = {"entities": entities}
         rows = []
-        for stage, label in (("dictionary", "The `dictionary` stage"), ("train", "Building the indexes")):
+        for stage, label in (("dictionary", "The `dictionary` stage"), ("train", "Building the indexes, and training")):
             run = product.run(output, settings, "--until", stage, pipeline=PIPELINE)
             rows.append([label, f"{run.seconds:.0f} s, {run.peak_megabytes:,.0f} MB at the peak"])
-
-        # The network's size does not follow the dictionary's, so the bulk model lends its own.
         large = output / "model"
-        lent = ("student.safetensors", "trust.json")
-        for name in lent:
-            shutil.copy(args.model / name, large)
-        card = large / "model.json"
-        # Without an identity, the card stands for any weights of the listed sizes.
-        fields = json.loads(card.read_text()) | {"method": "distilled", "identity": None}
-        fields["files"] |= {name: (large / name).stat().st_size for name in lent}
-        card.write_text(json.dumps(fields))
         start = time.perf_counter()
         subprocess.check_output(product.command("tag", PIPELINE, {"model.from": large}, "Aspirin for gouty toes."))
         rows.append(["Opening the model and tagging a sentence", f"{time.perf_counter() - start:.2f} s"])
         for method in ("distilled", "dictionary"):
-            small, big = (annotate(model, args.file, method, 2, 3) for model in (args.model, large))
+            small, big = (annotate(model, args.file, method, 2, 1) for model in (args.model, large))
             figures = f"{rate(big):,.0f} abstracts/s, {rate(big) / rate(small):.2f}× the bulk model's"
             rows.append([f"`{method}`, two threads", f"{figures}; {big.peak_megabytes:,.0f} MB"])
     product.print_table([f"{ROWS:,} rows, {KEPT_NAMES:,} names kept", ""], rows)

@@ -65,7 +65,7 @@ def test_invented_networks_score_and_learn_as_on_the_cpu(device):
     precision = "full" if device == "vulkan" and "lvp" in os.environ.get("VK_DRIVER_FILES", "") else "auto"
     for name, parity in gpu.trial(device, "tiny", precision, 4, 0)["parity"].items():
         print(device, gpu.parity_row(name, parity))
-        assert gpu.passes(parity) and parity["spread"] > 100 * gpu.TOLERANCE
+        assert gpu.passes(name, parity) and parity["spread"] > 100 * gpu.TOLERANCE
         assert all(difference < 0.02 for difference in parity["differences"][1:])
         if parity["loss"]:
             # The CPU may train in bfloat16.

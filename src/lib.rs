@@ -32,6 +32,8 @@ mod eval;
 mod export;
 mod fetch;
 mod formats;
+#[cfg(test)]
+mod fuzz_tests;
 mod lexicon;
 mod link;
 mod model;

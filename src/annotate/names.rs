@@ -9,10 +9,10 @@ use super::coordination::{self, SharedNames};
 use super::corrections::Verdicts;
 use super::doubted::JudgedName;
 use super::{Annotator, Candidate, Extraction, extract, phrases};
-use crate::lexicon::{Doubt, Match, is_distinctive, is_short_symbol};
+use crate::lexicon::{Doubt, Match};
 use crate::link::LinkContext;
 use crate::model::Trained;
-use crate::text::{TokenSpan, Tokens};
+use crate::text::{TokenSpan, Tokens, is_distinctive, is_short_symbol};
 
 /// The score of an exact match when the model reads context. It is below 1, so that an overlapping span that the
 /// network is surer of can win.

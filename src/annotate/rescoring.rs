@@ -10,7 +10,7 @@ use crate::text::{TextHash, TokenSpan, Tokens};
 /// A span with a lower score is not looked at, unless the threshold is lower still.
 pub(super) const FLOOR: f32 = 0.05;
 /// What a span starts from, so that it needs some of the evidence below, or a high score.
-const HANDICAP: f32 = -1.2;
+const HANDICAP: f32 = -0.8;
 /// The shares of the span's own logit, and of those of the mean and the highest score of its words in the document.
 const SHARES: [f32; 3] = [0.35, 0.35, 0.3];
 const IS_LONG_FORM: f32 = 1.5;

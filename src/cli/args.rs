@@ -74,6 +74,9 @@ pub(super) enum Command {
         common: Common,
         #[command(flatten)]
         upkeep: Upkeep,
+        /// For the last Slurm job: fail unless the jobs that were submitted at this time have done their work
+        #[arg(long, hide = true, value_name = "TIME")]
+        submitted: Option<jiff::Timestamp>,
     },
     /// Say which files are done, stale, pending or failed, and how much time is left
     Status {

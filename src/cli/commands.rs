@@ -104,8 +104,9 @@ pub(super) fn execute(command: Command, launcher: &[OsString]) -> Result<()> {
                 Executor::Slurm => submit(&pipeline, &request, &common, retrain, launcher),
             }
         }
-        Command::Compact { common, upkeep: Upkeep { prune, prometheus } } => {
-            let request = RunRequest { only_compacts: true, prune, prometheus, ..RunRequest::until(Stage::Compact) };
+        Command::Compact { common, upkeep: Upkeep { prune, prometheus }, submitted } => {
+            let request =
+                RunRequest { only_compacts: true, submitted, prune, prometheus, ..RunRequest::until(Stage::Compact) };
             let pipeline = prepare(&common)?;
             check_prometheus(&pipeline, &request)?;
             run(&Context::new(&pipeline), &request)

@@ -44,6 +44,9 @@ pub(super) fn submit(
     // The last job's node needs no GPU.
     let mut ending =
         format!("{}{}", flag(request.prune, " --prune"), flag(!pipeline.device.is_auto(), " --device auto"));
+    if last.0 == "compact" {
+        ending += &format!(" --submitted {:.3}", jiff::Timestamp::now());
+    }
     if let Some(path) = &request.prometheus {
         ending += &format!(" --prometheus {}", quote(path.into())?);
     }

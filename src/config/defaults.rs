@@ -19,7 +19,7 @@ pub(super) fn current() -> Json {
             "documents": train.documents,
             "seed": train.seed,
             "dictionary_fraction": train.dictionary_fraction,
-            "teacher_depth": plain(&train.teacher_depth),
+            "encoder_depth": plain(&train.encoder_depth),
             "negatives": plain(&train.negatives),
             "syngen": syngen,
             "joint": plain(&train.joint),

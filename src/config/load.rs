@@ -82,8 +82,8 @@ impl Pipeline {
         let settings = serde_json::from_value(json).map_err(|error| wrong(&error))?;
         let mut pipeline = Self { file: path.to_owned(), record, found_record, ..settings };
         pipeline.train.syngen.is_teacher = pipeline.model.method != Method::Syngen;
-        if pipeline.model.method != Method::Distilled || !pipeline.train.gold.is_empty() {
-            pipeline.train.teacher_depth = 1.0;
+        if !pipeline.train.syngen.is_teacher || !pipeline.train.gold.is_empty() {
+            pipeline.train.encoder_depth = 1.0;
         }
         pipeline.place_downloads();
         pipeline.check_kept_columns().map_err(|cause| wrong(&cause))?;

@@ -9,10 +9,16 @@ use crate::error::{AtPath, Error, Result};
 use crate::formats::Input;
 
 const BLOCK: u64 = 512;
-const ENDINGS: [&str; 7] = [".nxml", ".xml", ".txt", ".text", ".md", ".json", ".nbib"];
+const ENDINGS: [&str; 8] = [".nxml", ".xml", ".txt", ".text", ".md", ".json", ".nbib", ".ris"];
 
 /// Chooses the reader for one file of the archive.
 type OpenMember = fn(Input, &Columns) -> Result<Box<dyn Reader>>;
+
+enum Content {
+    Text(Vec<u8>),
+    TooLong,
+    Other,
+}
 
 pub(super) struct ArchiveReader {
     input: Input,
@@ -29,7 +35,7 @@ impl ArchiveReader {
     ///
     /// The `tar` crate only parses the headers here. Its entries borrow their archive, so a reader could not store
     /// both.
-    fn next_file(&mut self) -> io::Result<Option<(String, Option<Vec<u8>>)>> {
+    fn next_file(&mut self) -> io::Result<Option<(String, Content)>> {
         let mut long_name = None;
         loop {
             let mut header = tar::Header::new_old();
@@ -45,7 +51,9 @@ impl ArchiveReader {
                 && !is_companion(Path::new(&name))
                 && ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
             let mut content = Vec::new();
-            if is_text || kind.is_gnu_longname() || kind.is_pax_local_extensions() {
+            if is_text && size > Input::RECORD_LIMIT as u64 {
+                return Ok(Some((name, Content::TooLong)));
+            } else if is_text || kind.is_gnu_longname() || kind.is_pax_local_extensions() {
                 self.input.by_ref().take(size).read_to_end(&mut content)?;
             }
             for _ in 0..size.div_ceil(BLOCK) - content.len() as u64 / BLOCK {
@@ -60,7 +68,7 @@ impl ArchiveReader {
                 let path = tar::PaxExtensions::new(&content).flatten().find(|field| field.key() == Ok("path"));
                 long_name = path.and_then(|field| field.value().ok().map(str::to_owned));
             } else if kind.is_file() {
-                return Ok(Some((name, is_text.then_some(content))));
+                return Ok(Some((name, if is_text { Content::Text(content) } else { Content::Other })));
             }
         }
     }
@@ -82,10 +90,17 @@ impl Reader for ArchiveReader {
                 return Ok(Some(record));
             }
             self.member = None;
-            let file = self.next_file().map_err(|error| format!("the archive is truncated or damaged ({error})"));
+            let file = self.next_file().map_err(|error| match error.kind() {
+                io::ErrorKind::QuotaExceeded => error.to_string(),
+                _ => format!("the archive is truncated or damaged ({error})"),
+            });
             let Some((name, content)) = file.at(&self.input.path)? else { return Ok(None) };
-            let Some(content) = content else { return Ok(Some(Record::Skipped("not a text"))) };
             let name = PathBuf::from(name.trim_start_matches("./").trim_start_matches('/'));
+            let content = match content {
+                Content::Text(content) => content,
+                Content::TooLong => return Err(Error::file(&self.input.path.join(name), Input::too_long())),
+                Content::Other => return Ok(Some(Record::Skipped("not a text"))),
+            };
             let input = Input::of_bytes(self.input.path.join(&name), content)?;
             let member = (!input.is_tar).then(|| (self.open_member)(input, &Columns::default())).transpose()?;
             let Some(member) = member.filter(|member| !member.is_pubmed()) else {

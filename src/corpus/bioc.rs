@@ -1,8 +1,8 @@
 //! BioC, in XML and in JSON. Its annotations are not read.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Document, Reader, Record};
+use super::{Citation, Document, Reader, Record};
 use crate::error::Result;
 use crate::formats::Input;
 use crate::formats::xml::{Element, Records};
@@ -10,13 +10,31 @@ use crate::formats::xml::{Element, Records};
 /// The keys under which a passage may have its label, best first.
 const LABELS: [&str; 2] = ["section_type", "type"];
 
-/// Builds a document from passages, each given as its label and its text.
-fn document(id: String, passages: impl IntoIterator<Item = (Option<String>, String)>) -> Record {
-    let mut passages = passages.into_iter().peekable();
-    let is_title = |label: &str| ["title", "front"].contains(&&*label.to_lowercase());
-    let title = passages.next_if(|(label, _)| label.as_deref().is_some_and(is_title)).map(|(_, text)| text);
+/// The labels of the list of references, which is left out.
+const REFERENCES: [&str; 2] = ["ref", "references"];
+
+/// Builds a document from passages, each given as its label and its text. `about` looks up what is said of the article.
+fn document(
+    id: String,
+    about: impl Fn(&str) -> Option<String>,
+    passages: impl Iterator<Item = (Option<String>, String)>,
+) -> Record {
+    let first = |keys: &[&str]| keys.iter().filter_map(|key| about(key)).find(|value| !value.is_empty());
+    let pmcid = first(&["pmcid", "article-id_pmc"]).and_then(|id| Citation::pmcid_in(&id));
+    // PubTator gives a full text its PMC number without the prefix, where an abstract has its PMID.
+    let id = pmcid.clone().filter(|pmcid| pmcid.strip_prefix("PMC") == Some(&id)).unwrap_or(id);
+    let is_among = |label: &Option<String>, labels: [&str; 2]| {
+        label.as_ref().is_some_and(|label| labels.contains(&&*label.to_lowercase()))
+    };
+    let mut passages = passages.filter(|(label, _)| !is_among(label, REFERENCES)).peekable();
+    let title = passages.next_if(|(label, _)| is_among(label, ["title", "front"])).map(|(_, text)| text);
     let mut document = Document::new(id, 1, &title.unwrap_or_default());
     passages.for_each(|(label, text)| document.append(label.as_deref().unwrap_or(Document::TEXT), &text));
+    let year = first(&["year"]).and_then(|year| Citation::year_in(&year));
+    // In a passage, PubTator adds the date and the pages after a semicolon.
+    let journal = first(&["journal"]).and_then(|journal| Some(journal.split(';').next()?.trim().to_owned()));
+    document.citation =
+        Some(Citation { year, journal, doi: first(&["article-id_doi", "doi"]), pmcid, ..Citation::default() });
     Record::Document(Box::new(document))
 }
 
@@ -41,7 +59,12 @@ impl Reader for BiocReader {
                 text.unwrap_or_else(|| passage.texts("sentence/text").collect::<Vec<_>>().join(" ")),
             )
         };
-        Ok(Some(document(id, record.all("passage").into_iter().map(passage))))
+        let passages = record.all("passage");
+        let about = |key: &str| {
+            let mut infons = [&record].into_iter().chain(passages.first().copied()).flat_map(|part| part.all("infon"));
+            infons.find(|infon| infon.attribute("key") == key).map(Element::text)
+        };
+        Ok(Some(document(id, about, passages.iter().copied().map(passage))))
     }
 
     fn file_bytes(&self) -> u64 {
@@ -49,7 +72,15 @@ impl Reader for BiocReader {
     }
 }
 
-pub(super) fn from_json(id: String, passages: &[Value]) -> Record {
+/// Whether a key of BioC's JSON is read, given the number of objects around it.
+pub(super) fn uses_key(key: &str, depth: usize) -> bool {
+    match depth {
+        1 => matches!(key, "id" | "passages" | "pmcid" | "journal"),
+        _ => !matches!(key, "annotations" | "relations"),
+    }
+}
+
+pub(super) fn from_json(id: String, record: &Map<String, Value>, passages: &[Value]) -> Record {
     let passage = |passage: &Value| {
         let label = LABELS.iter().find_map(|key| passage["infons"][key].as_str());
         let sentences =
@@ -57,5 +88,6 @@ pub(super) fn from_json(id: String, passages: &[Value]) -> Record {
         let text = passage["text"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         (label.map(str::to_owned), text.unwrap_or_else(|| sentences.collect::<Vec<_>>().join(" ")))
     };
-    document(id, passages.iter().map(passage))
+    let about = |key: &str| record.get(key).or(passages.first()?["infons"].get(key))?.as_str().map(str::to_owned);
+    document(id, about, passages.iter().map(passage))
 }

@@ -16,6 +16,10 @@ pub(crate) enum Record {
     Skipped(&'static str),
 }
 
+impl Record {
+    pub(super) const WITHOUT_TEXT: Self = Self::Skipped("no text");
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Document {
     pub id: String,
@@ -54,10 +58,14 @@ impl Document {
     pub fn id_of_row(cell: Option<&str>, number: u64) -> String {
         match cell {
             None => number.to_string(),
-            // R and pandas write these for an empty cell.
-            Some("" | "NA" | "nan" | "NaN") => format!("row-{number}"),
+            Some(id) if Self::is_missing(id) => format!("row-{number}"),
             Some(id) => id.to_owned(),
         }
+    }
+
+    /// R and pandas write these for an empty cell.
+    pub(super) fn is_missing(id: &str) -> bool {
+        matches!(id, "" | "NA" | "nan" | "NaN")
     }
 
     pub fn push_section(&mut self, label: &str, text: &str) {

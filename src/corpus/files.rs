@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Columns;
+use super::{Columns, pmc};
 use crate::error::{AtPath, Error, Result};
 
 /// Text to read.
@@ -55,6 +55,8 @@ pub(super) fn is_companion(path: &Path) -> bool {
         || name == "desktop.ini"
         || name.starts_with("readme")
         || name == "thumbs.db"
+        || ["_success", "_metadata", "_common_metadata", "_temporary"].contains(&&*name)
+        || ["_started_", "_committed_"].iter().any(|start| name.starts_with(start))
         || [".md5", ".sha256", "_stats.html", ".dtd", ".part", ".partial", ".tmp"].iter().any(|end| name.ends_with(end))
 }
 
@@ -86,6 +88,7 @@ impl CorpusSettings {
                 }
             }
         }
+        pmc::keep_newest(&mut files, |file| &file.source);
         files.sort_by(|a, b| a.source.cmp(&b.source));
         match files.windows(2).find(|pair| pair[0].source == pair[1].source) {
             Some([a, b]) => Err(Error::Usage(format!(

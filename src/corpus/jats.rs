@@ -70,6 +70,16 @@ fn add(document: &mut Document, element: &Element, label: &str) {
     blocks.iter().for_each(|block| document.append(label, &collapse(block)));
 }
 
+/// Whether the element points to the list of references, or is a superscript that does.
+fn is_citation(element: &Element) -> bool {
+    element.name == "xref" && element.attribute("ref-type") == "bibr"
+        || element.name == "sup" && element.all("xref").into_iter().any(is_citation)
+}
+
+fn is_after_word(blocks: &[String]) -> bool {
+    blocks.last().is_some_and(|block| block.ends_with(|c: char| c.is_alphanumeric() || c == '+'))
+}
+
 fn gather(element: &Element, blocks: &mut Vec<String>) {
     let is_block = BLOCKS.contains(&&*element.name);
     blocks.extend(is_block.then(String::new));
@@ -77,10 +87,17 @@ fn gather(element: &Element, blocks: &mut Vec<String>) {
         match node {
             Node::Text(text) => blocks.last_mut().expect("there is a block").push_str(text),
             Node::Element(child) if child.name == "break" => blocks.push(String::new()),
-            // A citation's number must not become part of the word before it.
+            // A citation's number must become no part of the name before it, as it would in `IL-6` or in `vitamin B`.
+            Node::Element(child) if is_citation(child) && is_after_word(blocks) => {
+                blocks.last_mut().expect("there is a block").extend([
+                    " [",
+                    child.text().trim_matches(['[', ']', ' ']),
+                    "]",
+                ]);
+            }
             Node::Element(child) if child.name == "xref" => {
-                let block = blocks.last_mut().expect("there is a block");
-                block.extend(block.ends_with(char::is_alphabetic).then_some(' '));
+                let space = is_after_word(blocks).then_some(' ');
+                blocks.last_mut().expect("there is a block").extend(space);
                 gather(child, blocks);
             }
             Node::Element(child) => gather(child, blocks),

@@ -4,8 +4,8 @@ use std::io::BufRead;
 
 use serde_json::{Map, Value};
 
-use super::table::{NO_TEXT, ONLY_TITLES, lacks_kept};
-use super::{Columns, Reader, Record, bioc};
+use super::columns::{ONLY_TITLES, lacks_kept};
+use super::{Columns, Reader, Record, bioc, json_values};
 use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::formats::tabular::column;
@@ -83,13 +83,17 @@ impl JsonReader {
     fn record(&mut self, object: &Map<String, Value>) -> Result<Record> {
         if let Some(passages) = object.get("passages").and_then(Value::as_array) {
             (self.has_text, self.has_body) = (true, true);
-            return Ok(bioc::from_json(object.get("id").map_or_else(|| self.count.to_string(), text), passages));
+            return Ok(bioc::from_json(
+                object.get("id").map_or_else(|| self.count.to_string(), text),
+                object,
+                passages,
+            ));
         }
         let (header, mut row): (Vec<_>, Vec<_>) = object.iter().map(|(key, value)| (key.clone(), text(value))).unzip();
         [&mut self.unseen, &mut self.unseen_kept]
             .into_iter()
             .for_each(|titles| titles.retain(|title| column(&header, &[title]).is_none()));
-        let Some(positions) = self.columns.find(&header, false) else { return Ok(Record::Skipped(NO_TEXT)) };
+        let Some(positions) = self.columns.find(&header, false) else { return Ok(Record::WITHOUT_TEXT) };
         let is_nested =
             |at: usize| object[&header[at]].is_object() || object[&header[at]].is_array() && !positions.is_text(at);
         if let Some(at) = positions.used().find(|&at| is_nested(at)) {
@@ -104,7 +108,7 @@ impl JsonReader {
         for at in positions.only_kept().filter(|&at| object[&header[at]].is_array()) {
             row[at] = object[&header[at]].to_string();
         }
-        Ok(positions.record(&header, &row, self.count))
+        Ok(positions.record(&row, self.count))
     }
 
     /// Makes the checks that need the whole file: that some record had text, and that each named key occurred.
@@ -166,6 +170,8 @@ fn text(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.trim().to_owned(),
         Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
+        // pandas writes whole numbers as floats if the column has an empty cell.
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         other => other.to_string(),
     }
 }
@@ -176,7 +182,8 @@ impl Reader for JsonReader {
             return self.finish().map(|()| None);
         };
         self.count += 1;
-        let object = serde_json::from_str(&self.input.decode_line(&bytes)).map_err(|error| {
+        let is_used = |key: &str, depth| bioc::uses_key(key, depth) || depth == 1 && self.columns.may_use(key);
+        let value = json_values::parse(&self.input.decode_line(&bytes), &is_used).map_err(|error| {
             let first_line = self.line - memchr::memchr_iter(b'\n', &bytes).count() as u64;
             let cause = error.to_string();
             Error::line(
@@ -185,7 +192,7 @@ impl Reader for JsonReader {
                 cause.split(" at line").next().unwrap_or_default(),
             )
         })?;
-        self.record(&object).map(Some)
+        self.record(value.as_object().expect("a record starts with a brace")).map(Some)
     }
 
     fn file_bytes(&self) -> u64 {

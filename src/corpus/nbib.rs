@@ -29,7 +29,8 @@ impl Reader for NbibReader {
         while self.input.read_line(&mut bytes)? {
             let line = self.input.decode_line(&bytes);
             let line = line.trim_start_matches('\u{feff}');
-            self.bytes = if line.starts_with(FIRST_TAG) { 0 } else { self.bytes + line.len() };
+            self.bytes =
+                if line.starts_with(FIRST_TAG) { 0 } else { self.bytes + line.len() + size_of::<(String, String)>() };
             let tagged = line
                 .split_at_checked(4)
                 .and_then(|(tag, rest)| Some((tag.trim().to_owned(), rest.strip_prefix('-')?.trim().to_owned())));

@@ -1,6 +1,5 @@
 //! A file of plain text, which is one document.
 
-use super::table::NO_TEXT;
 use super::{Document, Record};
 use crate::error::Result;
 use crate::formats::Input;
@@ -29,7 +28,7 @@ pub(super) fn read(mut input: Input) -> Result<Record> {
         between.push('\n');
         if !has_more {
             return Ok(if document.text.is_empty() {
-                Record::Skipped(NO_TEXT)
+                Record::WITHOUT_TEXT
             } else {
                 Record::Document(Box::new(document))
             });

@@ -1,6 +1,6 @@
 //! Tells dictionary formats apart by their content, and hands each file to its reader.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::entry::{Entry, Sink};
 use super::{DictionarySource, list, mesh, obo, table, taxonomy, umls};
@@ -28,8 +28,15 @@ impl Format {
         } else if source.list || tabular::is_binary(path) {
             return Ok(Self::Table);
         }
-        let head = Input::open(path)?.head;
+        let Input { head, is_tar, .. } = Input::open(path)?;
         match xml::root_name(&head).as_deref() {
+            _ if is_tar => Ok(Self::Taxonomy),
+            _ if ["<!doctype html", "<html"]
+                .iter()
+                .any(|start| head.trim_start().to_lowercase().starts_with(start)) =>
+            {
+                Err(Error::file(path, "this is a web page, and no dictionary"))
+            }
             Some(mesh::DESCRIPTORS) => Ok(Self::Descriptors),
             Some(mesh::SUPPLEMENTS) => Ok(Self::Supplements),
             Some(root) => Err(Error::file(
@@ -58,11 +65,12 @@ impl Format {
             (source.has_umls_settings(), &[Self::Umls][..], "a UMLS folder", "UMLS filters"),
             (has_trees, &[Self::Descriptors, Self::Supplements, Self::Table], "MeSH or CTD", "`trees`"),
             (
-                !source.roots.is_empty() || source.synonym_scopes.is_some(),
+                !source.roots.is_empty() || source.synonym_scopes.is_some() || source.imported_terms,
                 &[Self::Obo],
                 "OBO",
-                "`roots` or `synonym_scopes`",
+                "`roots`, `synonym_scopes` or `imported_terms`",
             ),
+            (!source.ranks.is_empty(), &[Self::Taxonomy], "the NCBI Taxonomy", "`ranks`"),
             (is_for_table, &[Self::Table], "a table", "`columns`, `separator`, `sheet` or `taxa`"),
         ];
         match unfit.into_iter().find(|(is_set, formats, ..)| *is_set && !formats.contains(&self)) {
@@ -82,6 +90,16 @@ pub(crate) fn files(source: &DictionarySource, folder_format: u32) -> Result<Vec
         _ => (vec![source.path.clone()], Vec::new()),
     };
     Ok(if folder_format == 1 { names } else { [names, hierarchy].concat() })
+}
+
+/// Fails unless a newly downloaded file has a known format, the same as the file that it is to replace.
+/// A server's error message could pass for a list of names.
+pub(crate) fn check_download(source: &DictionarySource, new: &Path) -> Result<()> {
+    let format = Format::of(&DictionarySource { path: new.into(), ..source.clone() })?;
+    match Format::of(source) {
+        Ok(old) if old != format => Err(Error::file(new, "it has another format than the file that it is to replace")),
+        _ => Ok(()),
+    }
 }
 
 /// Passes the names and relations in the file to `sink`. `siblings` are all the sources of the entity type, among which MeSH

@@ -1,5 +1,6 @@
 //! Reads plain lists with one name on each line.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::error::Result;
@@ -8,7 +9,7 @@ use crate::formats::Input;
 /// Returns `names` together with the names in `files`, sorted and without repeats. Lines that start with `#` are
 /// comments.
 pub(crate) fn read_list(names: &[String], files: &[PathBuf]) -> Result<Vec<String>> {
-    let mut names = names.to_vec();
+    let mut names = BTreeSet::from_iter(names.to_vec());
     for file in files {
         let (mut input, mut bytes) = (Input::open(file)?, Vec::new());
         while input.read_line(&mut bytes)? {
@@ -17,9 +18,7 @@ pub(crate) fn read_list(names: &[String], files: &[PathBuf]) -> Result<Vec<Strin
             names.extend((!name.is_empty() && !line.trim().starts_with('#')).then(|| name.to_owned()));
         }
     }
-    names.sort();
-    names.dedup();
-    Ok(names)
+    Ok(names.into_iter().collect())
 }
 
 /// The name on a line. A spreadsheet quotes one that has a comma.

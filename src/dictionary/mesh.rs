@@ -1,6 +1,6 @@
 //! MeSH's descriptors and supplementary concepts, as NLM publishes them in XML.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::DictionarySource;
 use super::entry::{Entry, Sink, is_within};
@@ -30,6 +30,13 @@ pub(super) fn read_descriptors(source: &DictionarySource, sink: &mut Sink) -> Re
     Ok(())
 }
 
+/// The trees in which a class of supplement belongs. A protocol is mapped to its drugs too, but is no chemical.
+fn trees_of_class(class: &str) -> Option<&'static [char]> {
+    // Chemicals, protocols, diseases, organisms, groups of people and anatomy.
+    let trees: [&[char]; 6] = [&['D'], &['E'], &['C', 'F'], &['B'], &['M'], &['A']];
+    trees.get(class.trim().parse::<usize>().ok()?.checked_sub(1)?).copied()
+}
+
 /// A supplement has no tree numbers of its own, so it is filtered by those of the descriptors that it is mapped to.
 pub(super) fn read_supplements(
     source: &DictionarySource,
@@ -41,15 +48,21 @@ pub(super) fn read_supplements(
         let remedy = "to filter supplements by tree, list MeSH's descriptor file for this type too";
         let path = &descriptors.ok_or_else(|| Error::file(&source.path, remedy))?.path;
         let (mut records, wanted) =
-            (Records::new(Input::open(path)?, "DescriptorRecord"), wanted.insert(HashSet::default()));
+            (Records::new(Input::open(path)?, "DescriptorRecord"), wanted.insert(HashMap::default()));
         while let Some(record) = records.next()? {
-            wanted.extend(record.texts("DescriptorUI").filter(|_| is_wanted(&record, source)));
+            let numbers = record.texts("TreeNumberList/TreeNumber").filter(|number| is_within([number].iter(), source));
+            let id = record.texts("DescriptorUI").next().filter(|_| is_wanted(&record, source));
+            wanted.extend(id.map(|id| (id, numbers.collect::<Vec<_>>())));
         }
     }
     let keeps = |id: &str, record: &Element, sink: &mut Sink| {
         let headings = record.texts("HeadingMappedToList/HeadingMappedTo/DescriptorReferredTo/DescriptorUI");
         let headings: Vec<_> = headings.map(|heading| heading.trim_start_matches('*').to_owned()).collect();
-        let is_kept = wanted.as_ref().is_none_or(|wanted| headings.iter().any(|heading| wanted.contains(heading)));
+        let own_trees = trees_of_class(record.attribute("SCRClass")).filter(|_| !source.trees.is_empty());
+        let fits =
+            |numbers: &Vec<String>| own_trees.is_none_or(|own| numbers.iter().any(|number| number.starts_with(own)));
+        let is_kept =
+            wanted.as_ref().is_none_or(|wanted| headings.iter().filter_map(|heading| wanted.get(heading)).any(fits));
         headings.iter().filter(|_| is_kept).for_each(|heading| sink.parent(id, &format!("MESH:{heading}")));
         is_kept
     };

@@ -17,7 +17,7 @@ mod taxonomy;
 mod umls;
 
 pub(crate) use concepts::{Concept, ConceptId, Dictionary, bare_id};
-pub(crate) use format::files;
+pub(crate) use format::{check_download, files};
 pub(crate) use graph::{Graph, Node};
 pub(crate) use list::{read_list, unquoted};
 pub(crate) use read::{check_file, read};

@@ -69,7 +69,13 @@ pub(crate) struct DictionarySource {
     /// OBO: keep these terms and all below them. Default: all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<String>,
-    /// OBO: the synonyms to keep. Default: exact.
+    /// OBO: also keep the terms that the ontology has taken over from others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported_terms: bool,
+    /// NCBI Taxonomy: keep the taxa of these ranks, such as species, and all below them. Default: all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranks: Vec<String>,
+    /// OBO: the synonyms to keep. Default: exact, and for ChEBI and the NCBI Taxonomy related too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub synonym_scopes: Option<Vec<Scope>>,
     /// NCBI's gene_info: keep the genes of these taxa, such as 9606. Default: all.
@@ -113,7 +119,7 @@ pub(crate) enum Scope {
     Related,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Preset {
     Disease,
@@ -122,11 +128,15 @@ pub(crate) enum Preset {
 }
 
 impl Preset {
-    /// Narrower than the UMLS semantic groups, which take in findings, proteins and groups of people.
+    /// Narrower than the UMLS semantic groups, which take in findings, proteins and groups of people. Releases
+    /// before 2015 have types of their own for steroids, lipids and the like.
     fn semantic_types(self) -> &'static [&'static str] {
         match self {
             Self::Disease => &["T019", "T020", "T037", "T046", "T047", "T048", "T184", "T190", "T191"],
-            Self::Chemical => &["T109", "T121", "T125", "T127", "T131", "T195", "T196", "T197"],
+            Self::Chemical => &[
+                "T109", "T110", "T111", "T115", "T118", "T119", "T121", "T124", "T125", "T127", "T131", "T195", "T196",
+                "T197",
+            ],
             Self::Species => &[
                 "T002", "T004", "T005", "T007", "T008", "T010", "T011", "T012", "T013", "T014", "T015", "T016", "T194",
                 "T204",

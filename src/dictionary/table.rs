@@ -6,7 +6,7 @@ use super::entry::{Entry, Sink, is_within};
 use super::table_relations::{EMPTY_CELLS, RelationColumns};
 use super::{DictionarySource, bare_id};
 use crate::error::{Error, Result};
-use crate::formats::tabular::{Table, column, is_titled};
+use crate::formats::tabular::{Table, Use, column, is_titled};
 use crate::progress;
 
 /// The column titles of one kind of table. For `id` and `name`, the first title that the header has is used.
@@ -53,7 +53,7 @@ const PUBLISHED: [Layout; 6] = [
         synonyms: &["name", "alias_symbol", "alias_name", "prev_symbol", "prev_name"],
         ..PLAIN
     },
-    // HGNC's custom downloads put commas between symbols, and quotation marks around names.
+    // HGNC's custom downloads put commas between symbols.
     Layout {
         id: &["HGNC ID"],
         name: &["Approved symbol"],
@@ -69,6 +69,9 @@ const PUBLISHED: [Layout; 6] = [
         ..PLAIN
     },
 ];
+
+/// The columns of HGNC's custom downloads that hold lists of names, each in quotation marks.
+const HGNC_NAMES: [&str; 3] = ["Alias names", "Previous name", "Previous names"];
 
 struct Positions {
     id: usize,
@@ -149,7 +152,17 @@ pub(super) fn read(source: &DictionarySource, guesses: bool, sink: &mut Sink) ->
     let (origin, is_published) = (stem(&source.path), layout.id != PLAIN.id);
     let prefix = if id == name { format!("{origin}:") } else { layout.prefix.to_owned() };
     let relations = RelationColumns::find(&header, [id, name], &prefix, source.separator.as_deref());
+    let quoted_lists: Vec<_> =
+        HGNC_NAMES.iter().filter(|_| is_published).filter_map(|title| column(&header, &[title])).collect();
+    let single = [Some(id), Some(name), trees, taxa, status, whole_name, kind];
+    let is_used =
+        |at| single.contains(&Some(at)) || synonyms.contains(&at) || quoted_lists.contains(&at) || relations.uses(at);
+    table.select(|at| if is_used(at) { Use::Values } else { Use::Nothing });
+    let (has_semicolons, mut with_comma, mut is_separated) = (!is_published && source.separator.is_none(), None, false);
     while let Some(row) = table.next_row()? {
+        if row.iter().all(String::is_empty) {
+            continue;
+        }
         table.check_cells([id, name].into_iter().chain(synonyms.iter().copied()))?;
         if let Some((_, what)) = [(id, "id"), (name, "name")].into_iter().find(|&(at, _)| row[at].is_empty()) {
             return Err(table.error(format_args!("the row has no {what}")));
@@ -172,14 +185,29 @@ pub(super) fn read(source: &DictionarySource, guesses: bool, sink: &mut Sink) ->
         }
         relations.read_xrefs(&id, &row, sink);
         let cells = synonyms.iter().map(|&at| &*row[at]).filter(|cell| is_published || !EMPTY_CELLS.contains(cell));
-        let has_semicolons = !is_published && source.separator.is_none();
+        for cell in cells.clone().filter(|_| has_semicolons) {
+            is_separated |= cell.contains(['|', ';']);
+            with_comma = with_comma.or_else(|| cell.contains(',').then(|| (table.place(), cell.to_owned())));
+        }
+        let quoted = quoted_lists.iter().flat_map(|&at| row[at].split("\", \"")).map(|name| name.trim_matches('"'));
         let others = cells
             .flat_map(|cell| cell.split(separator))
             .flat_map(|part| part.split(|c| c == '\n' || c == ';' && has_semicolons));
-        let names = [row[name].as_str()].into_iter().chain(whole_name.map(|at| &*row[at])).chain(others).map(str::trim);
+        let names = [row[name].as_str()]
+            .into_iter()
+            .chain(whole_name.map(|at| &*row[at]))
+            .chain(others)
+            .chain(quoted)
+            .map(str::trim);
         for name in names.filter(|name| !matches!(*name, "" | "-")) {
             sink.name(Entry { id: id.clone(), name: name.into(), preferred: false, source: origin.clone(), taxon });
         }
+    }
+    if let Some((place, cell)) = with_comma.filter(|_| !is_separated) {
+        progress::warn(format_args!(
+            "{place}: {cell:?} is read as one name. If commas stand between your synonyms, set `separator: \",\"`. \
+             If they do not, `separator: \"|\"` ends this warning"
+        ));
     }
     Ok(None)
 }

@@ -58,6 +58,10 @@ impl<'a> RelationColumns<'a> {
         }
     }
 
+    pub fn uses(&self, column: usize) -> bool {
+        self.parents.iter().chain(&self.xrefs).any(|&(at, _)| at == column) || self.own_xrefs.contains(&column)
+    }
+
     fn items<'b>(&self, cell: &'b str, at_commas: bool) -> impl Iterator<Item = &'b str> {
         let is_separator = move |c: char| matches!(c, '|' | ';' | '\n') || c == ',' && at_commas;
         let items = cell.split(self.separator).flat_map(move |part| part.split(is_separator)).map(str::trim);

@@ -30,3 +30,18 @@ pub(super) fn agent() -> Agent {
         .timeout_recv_body(Some(Duration::from_secs(3600)));
     config.build().into()
 }
+
+/// The URL without a query or a password, for messages.
+pub(super) fn shown(url: &str) -> String {
+    let (scheme, rest) = url.split(['?', '#']).next().unwrap_or(url).split_once("://").unwrap_or(("", url));
+    let host = rest.split('/').next().unwrap_or(rest).rfind('@').map_or(0, |at| at + 1);
+    format!("{scheme}://{}", &rest[host..])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn messages_show_no_secret() {
+        assert_eq!(super::shown("https://me:secret@example.org/a@b.tsv?key=secret"), "https://example.org/a@b.tsv");
+    }
+}

@@ -1,12 +1,14 @@
 //! Fetches an encoder from the Hugging Face hub into the cache that other tools share.
 
+use std::fs;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use ureq::http::{Method, Request, Response, StatusCode, Uri};
 use ureq::{Agent, Body};
 
+use super::backoff::{Failure, check_status, passing, with_backoff};
+use super::hub_settings;
 use crate::error::{AtPath, Error, Result};
 use crate::progress::{self, Bar};
 use crate::store::atomic::{self, PendingFile};
@@ -31,21 +33,6 @@ fn is_commit(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn home() -> Option<PathBuf> {
-    let caches = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    variable("HF_HOME").map(PathBuf::from).or_else(|| Some(caches()?.join("huggingface")))
-}
-
-/// `HF_TOKEN`, or the one that `hf auth login` has stored.
-fn token() -> Option<String> {
-    let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(home()?.join("token")).ok())?;
-    Some(token.trim().to_owned()).filter(|token| !token.is_empty())
-}
-
 /// One commit of a model on the hub. Files that are in the cache are used without any request.
 pub(crate) struct Repository {
     name: String,
@@ -57,13 +44,10 @@ pub(crate) struct Repository {
 
 impl Repository {
     pub fn open(name: &str, revision: Option<&str>) -> Result<Self> {
-        let cache = variable("HF_HUB_CACHE").map(PathBuf::from).or_else(|| Some(home()?.join("hub")));
-        let cache = cache.ok_or(Error::Failed("there is no home folder to keep encoders in: set HF_HOME".into()))?;
-        let is_offline = variable("HF_HUB_OFFLINE")
-            .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()));
-        let endpoint = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-        let base = format!("{}/{name}/resolve", endpoint.trim_end_matches('/'));
-        let hub = (!is_offline).then(|| Hub { agent: super::client::agent(), base });
+        let no_home = || Error::Failed("there is no home folder to keep encoders in: set HF_HOME".into());
+        let (cache, endpoint) = (hub_settings::cache().ok_or_else(no_home)?, hub_settings::endpoint());
+        let hub =
+            endpoint.map(|endpoint| Hub { agent: super::client::agent(), base: format!("{endpoint}/{name}/resolve") });
         let root = cache.join(format!("models--{}", name.replace('/', "--")));
         let mut repository = Self { name: name.into(), commit: String::new(), root, hub };
         repository.commit = repository.resolve(revision.unwrap_or("main"))?;
@@ -80,7 +64,8 @@ impl Repository {
             return Ok(cached.trim().into());
         }
         let hub = self.hub.as_ref().ok_or_else(|| self.failed("it is not in the cache, and HF_HUB_OFFLINE is set"))?;
-        match hub.request(Method::HEAD, &revision.replace('/', "%2F"), "config.json").map_err(|e| self.failed(&e))? {
+        let request = || hub.request(Method::HEAD, &revision.replace('/', "%2F"), "config.json");
+        match with_backoff(&hub.base, request).map_err(|error| self.unreachable(error, ""))? {
             (Some(commit), _) if is_commit(&commit) => atomic::write(&reference, commit.as_bytes()).map(|()| commit),
             (_, response) if response.status() != 200 => Err(self.refused(response.status(), revision)),
             _ => Err(self.failed("the reply names no revision, so it is not from a model hub")),
@@ -97,14 +82,20 @@ impl Repository {
         let cached = files.iter().map(|file| self.folder().join(file)).find(|path| path.is_file());
         let Some(hub) = self.hub.as_ref().filter(|_| cached.is_none()) else { return Ok(cached) };
         for &file in files.iter().filter(|&&file| !self.lacks(file)) {
-            let unreachable = |cause| self.failed(&format!("{file}: {cause}. HF_HUB_OFFLINE=1 uses the cache alone"));
-            let (commit, response) = hub.request(Method::GET, &self.commit, file).map_err(unreachable)?;
             let path = self.folder().join(file);
-            match response.status() {
-                StatusCode::OK => {
+            let fetch = || {
+                let (commit, response) = hub.request(Method::GET, &self.commit, file)?;
+                let status = response.status();
+                if status == StatusCode::OK {
                     progress::note(format_args!("fetching the encoder {}: {file}", self.name));
-                    return save(response.into_body(), &path).map(|()| Some(path));
+                    save(response.into_body(), &path)?;
                 }
+                Ok((commit, status))
+            };
+            let hint = format!(" for {file}. HF_HUB_OFFLINE=1 uses the cache alone");
+            let (commit, status) = with_backoff(&hub.base, fetch).map_err(|error| self.unreachable(error, &hint))?;
+            match status {
+                StatusCode::OK => return Ok(Some(path)),
                 // The commit is known to exist, so the file is really absent. Note that, so as not to ask again.
                 StatusCode::NOT_FOUND if commit.is_some() || self.folder().is_dir() => {
                     atomic::write(&self.absent_mark(file), b"")?
@@ -137,11 +128,20 @@ impl Repository {
         self.failed(&format!("the hub answers {status} for {asked_for}{hint}"))
     }
 
+    fn unreachable(&self, error: Error, more: &str) -> Error {
+        match error {
+            Error::Unreachable { cause, .. } => self.failed(&format!("{cause}, after six tries{more}")),
+            error => error,
+        }
+    }
+
     fn failed(&self, cause: &str) -> Error {
         let remedy = "Check the name and the network, or give a folder that holds the model's files";
         Error::Failed(format!("cannot fetch the encoder {}: {cause}. {remedy}", self.name))
     }
 }
+
+type Reply = (Option<String>, Response<Body>);
 
 struct Hub {
     agent: Agent,
@@ -149,21 +149,32 @@ struct Hub {
 }
 
 impl Hub {
-    /// Requests a file and follows redirects. Returns the first commit that a response names, and the final response.
-    fn request(&self, method: Method, revision: &str, file: &str) -> Result<(Option<String>, Response<Body>), String> {
+    /// Returns the first commit that a response names, and the final response. The hub refuses a token that has expired
+    /// even for a public model, so a refused request is made again without it.
+    fn request(&self, method: Method, revision: &str, file: &str) -> Result<Reply, Failure> {
+        let (url, token) = (format!("{}/{revision}/{file}", self.base), hub_settings::token());
+        match self.follow(&method, url.clone(), token.as_deref())? {
+            (_, response) if response.status() == StatusCode::UNAUTHORIZED && token.is_some() => {
+                self.follow(&method, url, None)
+            }
+            reply => Ok(reply),
+        }
+    }
+
+    fn follow(&self, method: &Method, mut url: String, token: Option<&str>) -> Result<Reply, Failure> {
         let origin = |url: &str| {
             url.parse::<Uri>().ok().and_then(|uri| Some(format!("{}://{}", uri.scheme()?, uri.authority()?)))
         };
-        let mut url = format!("{}/{revision}/{file}", self.base);
         let mut commit = None;
         for _ in 0..=MAX_REDIRECTS {
             let mut request = Request::builder().method(method.clone()).uri(&url);
             // Large files are served by other hosts, which must not see the token.
-            if let Some(token) = token().filter(|_| origin(&url) == origin(&self.base)) {
+            if let Some(token) = token.filter(|_| origin(&url) == origin(&self.base)) {
                 request = request.header("Authorization", format!("Bearer {token}"));
             }
-            let request = request.body(()).map_err(|error| error.to_string())?;
-            let response = self.agent.run(request).map_err(|error| error.to_string())?;
+            let request = request.body(()).map_err(|error| super::transfer::failed(&url, error))?;
+            let response = self.agent.run(request).map_err(passing)?;
+            check_status(&response)?;
             let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
             commit = commit.or(header("x-repo-commit"));
             match header("location").filter(|_| response.status().is_redirection()) {
@@ -172,17 +183,17 @@ impl Hub {
                 None => return Ok((commit, response)),
             }
         }
-        Err("the hub redirects too often".into())
+        Err(super::transfer::failed(&self.base, "the hub redirects too often").into())
     }
 }
 
-fn save(body: Body, path: &Path) -> Result<()> {
+fn save(body: Body, path: &Path) -> Result<(), Failure> {
     let bar = Bar::new("download", body.content_length().unwrap_or(0));
     let (mut reader, mut file) = (body.into_reader(), PendingFile::create(path)?);
     let mut buffer = vec![0; 1 << 16];
     loop {
-        match reader.read(&mut buffer).map_err(|error| format!("the download broke off: {error}")).at(path)? {
-            0 => return file.commit(),
+        match reader.read(&mut buffer).map_err(|error| passing(format_args!("the download broke off: {error}")))? {
+            0 => return Ok(file.commit()?),
             length => {
                 file.write_all(&buffer[..length]).at(path)?;
                 bar.advance(length as u64);

@@ -3,80 +3,26 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use md5::{Digest, Md5};
 use ureq::http::Response;
 use ureq::{Agent, Body};
 
+use super::backoff::{Failure, check_status, passing, with_backoff};
+use super::client::shown;
 use crate::error::{AtPath, Error, Result};
+use crate::stop;
 use crate::store::atomic;
-use crate::{progress, stop};
 
-/// A download is given up after this many tries in a row that bring no new bytes.
-const ATTEMPTS: u32 = 6;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 /// A transfer that takes longer is resumed on a new connection, so a stalled one cannot hang a run.
 const LONGEST_TRANSFER: Duration = Duration::from_secs(900);
 const MAX_REDIRECTS: u32 = 5;
 /// The most bytes that are accepted for a folder's listing or a checksum file.
 const TEXT_LIMIT: u64 = 16 << 20;
 
-enum Failure {
-    /// Another try may work, perhaps after the time that the server asks for.
-    Passing(String, Option<Duration>),
-    /// The transfer broke off after some bytes.
-    Partial,
-    Lasting(Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Lasting(error)
-    }
-}
-
-fn passing(cause: impl ToString) -> Failure {
-    Failure::Passing(cause.to_string(), None)
-}
-
-/// The URL without a query or a password, for messages.
-pub(super) fn shown(url: &str) -> String {
-    let (scheme, rest) = url.split(['?', '#']).next().unwrap_or(url).split_once("://").unwrap_or(("", url));
-    let host = rest.split('/').next().unwrap_or(rest).rfind('@').map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host..])
-}
-
 pub(super) fn failed(url: &str, cause: impl std::fmt::Display) -> Error {
     Error::Failed(format!("cannot fetch {}: {cause}", shown(url)))
-}
-
-fn with_backoff<T>(url: &str, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
-    let mut failures = 0;
-    loop {
-        let pause = match attempt() {
-            Ok(value) => return Ok(value),
-            Err(Failure::Lasting(error)) => return Err(error),
-            Err(Failure::Partial) => {
-                failures = 0;
-                FIRST_PAUSE
-            }
-            Err(Failure::Passing(cause, _)) if failures + 1 == ATTEMPTS => {
-                return Err(Error::Unreachable { url: shown(url), cause });
-            }
-            Err(Failure::Passing(cause, asked)) => {
-                let pause = asked.unwrap_or(FIRST_PAUSE * (1 << failures)).min(LONGEST_PAUSE);
-                progress::note(format_args!("{}: {cause}; trying again in {pause:?}", shown(url)));
-                failures += 1;
-                pause
-            }
-        };
-        let start = Instant::now();
-        while stop::check().map(|()| start.elapsed() < pause)? {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    }
 }
 
 fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
@@ -91,14 +37,10 @@ fn get(agent: &Agent, url: &str, headers: &[(&str, String)]) -> Result<Response<
         ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::TooManyRedirects => failed(url, error).into(),
         error => passing(error),
     })?;
-    let answer = format!("the server answers {}", response.status());
+    check_status(&response)?;
     match response.status().as_u16() {
         200 | 206 | 416 => Ok(response),
-        408 | 429 | 500..=599 => {
-            let asked = header(&response, "retry-after").and_then(|seconds| seconds.trim().parse().ok());
-            Err(Failure::Passing(answer, asked.map(Duration::from_secs)))
-        }
-        _ => Err(failed(url, answer).into()),
+        _ => Err(failed(url, format_args!("the server answers {}", response.status())).into()),
     }
 }
 
@@ -177,12 +119,4 @@ fn resume(agent: &Agent, url: &str, part: &Path, tag: &Path, is_checked: bool) -
         file.write_all(&buffer[..length]).at(part)?;
     }
     Ok(file.sync_all().at(part)?)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn messages_show_no_secret() {
-        assert_eq!(super::shown("https://me:secret@example.org/a@b.tsv?key=secret"), "https://example.org/a@b.tsv");
-    }
 }

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use quick_xml::events::Event;
 
 use crate::error::{AtPath, Error, Result};
 use crate::progress;
@@ -19,6 +20,8 @@ use crate::timing::Step;
 /// A compressed file may expand to this many times its size, plus twice [`Input::RECORD_LIMIT`]. PubMed's files expand
 /// about 8 times.
 const EXPANSION_LIMIT: u64 = 200;
+/// A file that has expanded this many times is tried to its end, before time is spent on its records.
+const SUSPECT_EXPANSION: u64 = 50;
 const HEAD_BYTES: u64 = 4096;
 
 type Stream = Box<dyn Read + Send>;
@@ -54,23 +57,28 @@ impl Input {
 
     /// Reads the parts of a split file as one stream. Each part may be compressed, and may end in the middle of a line.
     pub fn open_parts(paths: &[PathBuf]) -> Result<Self> {
-        let files = paths.iter().map(|path| Ok((path.as_path(), Box::new(File::open(path).at(path)?) as Stream)));
-        Self::of_files(files.collect::<Result<_>>()?)
+        Self::of_files(open_all(paths)?)
     }
 
     fn of_files(files: Vec<(&Path, Stream)>) -> Result<Self> {
         let (first, file_bytes) = (files[0].0.to_owned(), Arc::new(AtomicU64::new(0)));
-        let mut stream: Stream = Box::new(io::empty());
-        for (path, file) in files {
-            stream =
-                Box::new(stream.chain(decompress(Box::new(Counted { file, bytes: file_bytes.clone() })).at(path)?));
-        }
-        Self::new(first, Box::new(Expanded { stream, bytes: 0, file_bytes: file_bytes.clone() }), file_bytes)
+        let paths = files.iter().map(|(path, _)| path.to_path_buf()).collect();
+        Self::new(first, Box::new(Expanded::new(files, paths, file_bytes.clone())?), file_bytes)
     }
 
     /// A file from within an archive. `path` only names it in messages.
     pub fn of_bytes(path: PathBuf, bytes: Vec<u8>) -> Result<Self> {
         Self::new(path, Box::new(Cursor::new(bytes)), Arc::default())
+    }
+
+    /// The same, for one that is too large to hold in memory.
+    pub fn of_member(path: PathBuf, content: impl Read + Send + 'static) -> Result<Self> {
+        Self::new(path, Box::new(content), Arc::default())
+    }
+
+    /// The content, without a limit on its records.
+    pub fn into_stream(self) -> impl Read + Send + use<> {
+        self.reader
     }
 
     fn new(path: PathBuf, stream: Stream, file_bytes: Arc<AtomicU64>) -> Result<Self> {
@@ -90,6 +98,15 @@ impl Input {
 
     pub fn too_long() -> String {
         format!("one record is longer than the limit of {} MiB", Self::RECORD_LIMIT >> 20)
+    }
+
+    /// The most bytes that a compressed file of this size may hold.
+    pub(super) fn most_expanded(file_bytes: u64) -> u64 {
+        2 * Self::RECORD_LIMIT as u64 + EXPANSION_LIMIT * file_bytes
+    }
+
+    pub(super) fn too_expanded() -> String {
+        format!("it expands to more than the limit of {EXPANSION_LIMIT} times its size")
     }
 
     /// The number of the line last read.
@@ -162,7 +179,7 @@ impl BufRead for Input {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.record_bytes > Self::RECORD_LIMIT {
-            return Err(io::Error::other(Self::too_long()));
+            return Err(io::Error::new(io::ErrorKind::QuotaExceeded, Self::too_long()));
         }
         self.reader.fill_buf()
     }
@@ -212,19 +229,39 @@ impl Read for Counted {
     }
 }
 
-/// Refuses a decompression bomb.
+fn open_all(paths: &[PathBuf]) -> Result<Vec<(&Path, Stream)>> {
+    paths.iter().map(|path| Ok((path.as_path(), Box::new(File::open(path).at(path)?) as Stream))).collect()
+}
+
+/// The content of files, one after the other. It refuses a decompression bomb.
 struct Expanded {
     stream: Stream,
     bytes: u64,
     file_bytes: Arc<AtomicU64>,
+    /// The files, until they have been tried to their end.
+    untried: Vec<PathBuf>,
+}
+
+impl Expanded {
+    fn new(files: Vec<(&Path, Stream)>, untried: Vec<PathBuf>, file_bytes: Arc<AtomicU64>) -> Result<Self> {
+        let mut stream: Stream = Box::new(io::empty());
+        for (path, file) in files {
+            stream =
+                Box::new(stream.chain(decompress(Box::new(Counted { file, bytes: file_bytes.clone() })).at(path)?));
+        }
+        Ok(Self { stream, bytes: 0, file_bytes, untried })
+    }
 }
 
 impl Read for Expanded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.bytes > 2 * Input::RECORD_LIMIT as u64 + EXPANSION_LIMIT * self.file_bytes.load(Ordering::Relaxed) {
-            return Err(io::Error::other(format!(
-                "it expands to more than the limit of {EXPANSION_LIMIT} times its size"
-            )));
+        let file_bytes = self.file_bytes.load(Ordering::Relaxed);
+        if self.bytes > Input::most_expanded(file_bytes) {
+            return Err(io::Error::new(io::ErrorKind::QuotaExceeded, Input::too_expanded()));
+        } else if !self.untried.is_empty() && self.bytes > SUSPECT_EXPANSION * file_bytes.max(1 << 15) {
+            let paths = std::mem::take(&mut self.untried);
+            let again = open_all(&paths).and_then(|files| Self::new(files, Vec::new(), Arc::default()));
+            io::copy(&mut again.map_err(io::Error::other)?, &mut io::sink())?;
         }
         Step::Inflate.time(|| self.stream.read(buffer)).inspect(|&length| self.bytes += length as u64)
     }
@@ -256,6 +293,9 @@ fn decompress(stream: Stream) -> io::Result<Stream> {
             Ok(Box::new(Decompressed(zstd::Decoder::new(stream)?, "zstd")))
         }
         [b'P', b'K', 3, 4] => unsupported("a zip archive, and no .xlsx spreadsheet"),
+        [0xd0, 0xcf, 0x11, 0xe0] => {
+            Err(io::Error::other("this is an old .xls or .doc file: save it as .xlsx, CSV or text"))
+        }
         [b'B', b'Z', b'h', b'1'..=b'9'] => unsupported("bzip2 data"),
         [0xfd, b'7', b'z', b'X'] => unsupported("xz data"),
         _ => Ok(Box::new(stream)),
@@ -286,7 +326,7 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
 /// The encoding that an XML declaration names, unless it is UTF-8.
 fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
     let head = String::from_utf8_lossy(head);
-    let declaration = head.strip_prefix("<?xml")?.split_once("?>")?.0;
-    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_str(&head).read_event() else { return None };
+    let label = declaration.encoding()?.ok()?;
     Encoding::for_label(label.as_bytes()).filter(|&e| e != encoding_rs::UTF_8 && e.is_ascii_compatible())
 }

@@ -2,7 +2,9 @@
 
 pub(crate) mod cells;
 mod input;
+mod markup;
 pub(crate) mod tabular;
 pub(crate) mod xml;
 
 pub(crate) use input::{Input, ReadBytes};
+pub(crate) use markup::without_markup;

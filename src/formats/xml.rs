@@ -8,6 +8,8 @@ use super::Input;
 use crate::error::{Error, Result};
 
 pub(crate) const DEPTH_LIMIT: usize = 256;
+/// The most elements, attributes and pieces of text in one record. Each takes about 100 bytes of memory.
+const NODE_LIMIT: usize = 2_000_000;
 
 pub(crate) struct Element {
     pub name: String,
@@ -111,9 +113,12 @@ impl Records {
     }
 
     fn parse(&mut self) -> Result<Option<Element>, String> {
-        let (mut open, mut buffer) = (Vec::<Element>::new(), Vec::new());
+        let (mut open, mut buffer, mut nodes) = (Vec::<Element>::new(), Vec::new(), 0);
         loop {
             buffer.clear();
+            if nodes > NODE_LIMIT {
+                return Err(format!("one record has more than the limit of {NODE_LIMIT} elements and texts"));
+            }
             let node = match self.xml.read_event_into(&mut buffer).map_err(describe)? {
                 Event::Start(_) if self.depth + open.len() == DEPTH_LIMIT => {
                     return Err(format!("elements are nested deeper than the limit of {DEPTH_LIMIT}"));
@@ -124,6 +129,7 @@ impl Records {
                 }
                 Event::Start(start) => {
                     open.push(element(&start)?);
+                    nodes += open[open.len() - 1].attributes.len();
                     continue;
                 }
                 Event::End(_) => match open.pop() {
@@ -146,6 +152,7 @@ impl Records {
                 Event::Eof => return Ok(None),
                 _ => continue,
             };
+            nodes += usize::from(!open.is_empty());
             open.last_mut().into_iter().zip([node]).for_each(|(parent, node)| parent.content.push(node));
         }
     }
@@ -153,7 +160,7 @@ impl Records {
 
 fn element(start: &BytesStart) -> Result<Element, String> {
     let mut attributes = Vec::new();
-    for attribute in start.attributes() {
+    for attribute in start.attributes().with_checks(false).take(NODE_LIMIT) {
         let attribute = attribute.map_err(|error| error.to_string())?;
         // An entity in an attribute that no reader uses must not fail the file.
         let value = attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or_default();

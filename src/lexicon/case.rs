@@ -3,9 +3,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::is_ordinary_word;
 use crate::dictionary::{Concept, Dictionary};
-use crate::text::{TextHash, TokenSpan, Tokens, is_function_word, spell_out};
+use crate::text::{TextHash, TokenSpan, Tokens, is_function_word, is_ordinary_word, spell_out};
 
 /// A word in capitals of up to this length may be an acronym, like `LEAD`. A longer one, like `ASTHMA` in a title, is
 /// taken for the word.

@@ -14,13 +14,13 @@ use crate::text::Tokens;
 /// At most so many names are looked at for each concept that is asked for.
 const NAMES_PER_CONCEPT: usize = 100;
 /// A name that is further from the text has no chance.
-const LEAST_COSINE: f32 = 0.5;
+const LEAST_COSINE: f32 = 0.4;
 /// So many of a concept's nearest names are compared word by word.
 const NAMES_COMPARED: usize = 2;
 /// A name whose cosine is this far below the best is not compared, because it could not win.
 const HOPELESS_GAP: f32 = 0.3;
 /// For a single long word, the name that is most alike in spelling is a candidate too, from this similarity on.
-const SPELLING_SIMILARITY: f32 = 0.7;
+const SPELLING_SIMILARITY: f32 = 0.5;
 /// The least cosine that counts for a name with the same words in other forms or spellings.
 const SAME_WORDS_COSINE: f32 = 0.85;
 

@@ -6,8 +6,9 @@ use serde::Deserialize;
 
 use super::Card;
 use crate::error::Result;
-use crate::lexicon::{Doubt, NameTrust, Trust, is_ordinary_word, is_short_symbol};
+use crate::lexicon::{Doubt, NameTrust, Trust};
 use crate::store::atomic;
+use crate::text::{is_ordinary_word, is_short_symbol};
 
 /// A model that has had too little text to learn from has no such file.
 const TRUST: &str = "trust.json";

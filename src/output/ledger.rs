@@ -186,10 +186,19 @@ impl Log<'_> {
             let of_staying = made_from
                 .filter(|(old, new)| old != new)
                 .map(|(old, new)| if old.input == new.input { "re-annotated" } else { "revised" });
-            visit(output, new, old, |key, identity, stays| match stays {
-                true => of_staying.map_or(Ok(()), |change| self.add(key, change)),
-                false => self.add(key, if left.binary_search(&identity).is_ok() { "revised" } else { "added" }),
-            })?;
+            let change_of = |identity, stays| match stays {
+                true => of_staying,
+                false => Some(if left.binary_search(&identity).is_ok() { "revised" } else { "added" }),
+            };
+            // A shard's rows are in this order.
+            let kinds =
+                [Some(("added", false)), (!left.is_empty()).then_some(("revised", false)), of_staying.zip(Some(true))];
+            for (change, of_those_that_stay) in kinds.into_iter().flatten() {
+                visit(output, new, old, |key, identity, stays| {
+                    let is_one = stays == of_those_that_stay && change_of(identity, stays) == Some(change);
+                    if is_one { self.add(key, change) } else { Ok(()) }
+                })?;
+            }
         }
         self.flush()
     }

@@ -109,6 +109,11 @@ impl Manifest {
         shard_name(&self.source)
     }
 
+    /// The sources of the files that it was made from.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.members.iter().chain(self.members.is_empty().then_some(&self.source))
+    }
+
     /// Stands for the shard's rows. Unlike the commit, it changes with a compaction.
     pub fn state(&self) -> Fingerprint {
         Fingerprint::of(&(&self.commit, self.holds))

@@ -97,6 +97,19 @@ impl RunReport {
         }
     }
 
+    /// Whether the last run began at about this time or later, and ended without a failure. Parts of a run do not count.
+    pub fn has_succeeded_since(output: &Output, time: jiff::Timestamp) -> bool {
+        // The clocks of two machines differ a little.
+        let earliest = time - jiff::SignedDuration::from_secs(60);
+        let names = atomic::listing(&output.runs()).into_iter().rev().filter(|name| name.ends_with("Z.json"));
+        let mut reports =
+            names.filter_map(|name| atomic::read_json::<serde_json::Value>(&output.runs().join(name)).ok());
+        reports.next().is_some_and(|last| {
+            let started = last["started"].as_str().and_then(|started| started.parse().ok());
+            started >= Some(earliest) && last["error"].is_null() && last["failures"][0].is_null()
+        })
+    }
+
     /// The stem of its files in `runs/` and `changes/`.
     pub fn name(&self) -> String {
         let part = self.shard.as_ref().map(|part| format!("-shard-{}", part.replace('/', "-of-")));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Context, grouping};
-use crate::corpus::{CorpusFile, ShardInput};
+use crate::corpus::{Articles, CorpusFile, ShardInput};
 use crate::output::keys::KeySet;
 use crate::output::{Failure, Inventory, Manifest, Part, rank, shard_name};
 use crate::store::{Fingerprint, atomic};
@@ -53,6 +53,8 @@ pub(super) struct Files {
     pub replaced: usize,
     /// Each source that is no longer in the corpus, with its shard if nothing else is in that.
     pub without_input: Vec<(Option<String>, String)>,
+    /// The shards that hold only older versions of the corpus's articles.
+    pub outdated: Vec<String>,
     /// Whether groups that have lost a file are in `work`.
     pub prunes: bool,
     pub shards: Inventory,
@@ -74,14 +76,19 @@ impl Files {
         let (mut files, mut orphans) = (Self::default(), output.shard_names());
         let entries: Vec<_> = orphans.iter().filter_map(|shard| Manifest::load(output, shard)).collect();
         let members: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.source, &entry.members)).collect();
+        let articles = Articles::of(corpus.iter().map(|file| &*file.source));
         for input in grouping::shard_inputs(corpus, &context.pipeline.corpus.columns, &entries) {
             let shard = shard_name(&input.source);
             if !is_ours(&shard) {
                 continue;
             }
             let (has_entry, present) = (orphans.remove(&shard), BTreeSet::from_iter(input.members()));
-            let gone =
-                members.get(&input.source).into_iter().copied().flatten().filter(|&source| !present.contains(source));
+            let gone = members
+                .get(&input.source)
+                .into_iter()
+                .copied()
+                .flatten()
+                .filter(|&source| !present.contains(source) && !articles.replace(source));
             files.without_input.extend(gone.clone().map(|source| (None, source.clone())));
             let reason = match intact.get(input.source.as_str()) {
                 _ if gone.count() > 0 && !prunes => None,
@@ -97,9 +104,12 @@ impl Files {
             files.corpus.insert(input.source.clone(), input);
         }
         files.work.sort_by(|a, b| (a.reason, rank(&a.file.source)).cmp(&(b.reason, rank(&b.file.source))));
-        let with_source =
-            |shard: String| (Some(shard.clone()), Manifest::load(output, &shard).map_or(shard, |entry| entry.source));
-        files.without_input.extend(orphans.into_iter().filter(|shard| is_ours(shard)).map(with_source));
+        for shard in orphans.into_iter().filter(|shard| is_ours(shard)) {
+            match Manifest::load(output, &shard) {
+                Some(entry) if entry.files().all(|source| articles.replace(source)) => files.outdated.push(shard),
+                entry => files.without_input.push((Some(shard.clone()), entry.map_or(shard, |entry| entry.source))),
+            }
+        }
         Self { shards, prunes, ..files }
     }
 

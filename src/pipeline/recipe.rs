@@ -16,6 +16,7 @@ use crate::train::sample;
 
 const DICTIONARY: &str = "dictionary";
 const DICTIONARY_SHARE: &str = "part of the dictionary";
+const DEPTH: &str = "encoder's depth";
 const GOLD: &str = "gold labels";
 const TRUST_TEXT: &str = "text for trust";
 
@@ -72,9 +73,7 @@ impl Recipe {
             let negatives = pipeline.record.qualify(Fingerprint::of(&parts));
             parts.insert("encoder", pipeline.model.encoder.fingerprint(hashes)?);
             parts.insert("SynGen settings", Fingerprint::of(&train.syngen));
-            parts.extend(
-                (train.teacher_depth < 1.0).then(|| ("teachers' depth", Fingerprint::of(&train.teacher_depth))),
-            );
+            parts.extend((train.encoder_depth < 1.0).then(|| (DEPTH, Fingerprint::of(&train.encoder_depth))));
             syngen = Some((negatives, card(Method::Syngen, &parts)));
         }
         if matches!(method, Method::Joint | Method::Distilled) {
@@ -105,6 +104,8 @@ impl Recipe {
         let is_changed =
             |(part, fingerprint): &(&String, &Fingerprint)| finished.made_from.get(*part) != Some(fingerprint);
         let changed = self.card.made_from.iter().filter(is_changed).map(|(part, _)| part.as_str());
+        // That default has changed since format 1.
+        let changed = changed.filter(|&part| part != DEPTH || finished.format_version > 1);
         let dropped = finished.made_from.keys().filter(|part| !self.card.made_from.contains_key(*part));
         match changed.chain(dropped.map(String::as_str)).collect::<Vec<_>>() {
             _ if finished.method != self.card.method => "the method changed".into(),

@@ -17,6 +17,13 @@ pub(super) fn prune_or_report_orphans(
     prunes: bool,
     report: &mut RunReport,
 ) -> Result<()> {
+    // The file that failed may be the newer version.
+    for shard in plan.files.outdated.iter().filter(|_| report.failures.is_empty()) {
+        let source = Manifest::load(&context.output, shard).map_or(shard.clone(), |entry| entry.source);
+        context.output.remove_shard(shard)?;
+        progress::note(format_args!("{source} is replaced by a newer version; its documents are removed"));
+        report.files.pruned.push(source);
+    }
     for (shard, source) in &plan.files.without_input {
         if prunes && (shard.is_some() || plan.files.prunes) {
             shard.iter().try_for_each(|shard| context.output.remove_shard(shard))?;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use jiff::Timestamp;
+
 use super::findings::Before;
 use super::plan::Plan;
 use super::{Context, build, download, revisions, stream};
@@ -15,6 +17,8 @@ pub(crate) struct RunRequest {
     pub until: Stage,
     /// Leaves out all stages before `compact`.
     pub only_compacts: bool,
+    /// For the last of a night's Slurm jobs: when they were submitted.
+    pub submitted: Option<Timestamp>,
     /// Annotates this part of the corpus, and does nothing else.
     pub part: Option<Part>,
     /// Removes the shards whose inputs are gone.
@@ -27,7 +31,15 @@ pub(crate) struct RunRequest {
 
 impl RunRequest {
     pub fn until(until: Stage) -> Self {
-        Self { until, only_compacts: false, part: None, prune: false, refresh: false, prometheus: None }
+        Self {
+            until,
+            only_compacts: false,
+            submitted: None,
+            part: None,
+            prune: false,
+            refresh: false,
+            prometheus: None,
+        }
     }
 }
 
@@ -95,7 +107,17 @@ impl Context<'_> {
             revisions::apply(self, &plan, until == Stage::Compact, report)?;
             report.consistent &= !only_compacts || plan.files.work.is_empty();
         }
-        Ok(())
+        request.submitted.map_or(Ok(()), |time| self.check_earlier_jobs(&plan, time, report))
+    }
+
+    /// A job that Slurm has killed or cancelled leaves no report, but only its work undone.
+    fn check_earlier_jobs(&self, plan: &Plan, submitted: Timestamp, report: &RunReport) -> Result<()> {
+        let cause = match plan.files.work.len() - report.failures.len() {
+            _ if !RunReport::has_succeeded_since(&self.output, submitted) => "the first job has failed".into(),
+            0 => return Ok(()),
+            undone => format!("{undone} files were not annotated, because a task of the array has failed"),
+        };
+        Err(Error::Failed(format!("{cause}: see the logs in {}", self.output.runs().display())))
     }
 
     /// Runs the stages before `annotate`, and returns the plan for the others.

@@ -119,7 +119,7 @@ impl Trainer<'_> {
         let Context { pipeline, output, .. } = self.context;
         let (texts, negatives) = (sample::load(&output.sample())?, negatives::load(&output.negatives())?);
         let encoder =
-            Encoder::first_layers(&pipeline.model.encoder, pipeline.train.teacher_depth, self.context.devices()?)?;
+            Encoder::first_layers(&pipeline.model.encoder, pipeline.train.encoder_depth, self.context.devices()?)?;
         let (classifier, summary) =
             syngen::train(encoder, &self.lexicon, &texts, negatives, &pipeline.train, checkpoint)?;
         Ok(self.finished(Trained::Syngen(classifier), Some(summary)))
@@ -135,8 +135,9 @@ impl Trainer<'_> {
             return Ok(self.finished(Trained::Joint(joint), Some(summary)));
         }
         let teacher = self.teacher(&self.recipe.syngen.as_ref().expect("without gold there is a SynGen teacher").1)?;
-        let mut examples = self.labels(&teacher, train.joint.sentences, |teacher| {
-            let mut examples = weak_labels::choose(self.sentences()?, train.joint.sentences);
+        let count = train.joint.sentences_for(self.lexicon.dictionary.name_count());
+        let mut examples = self.labels(&teacher, count, |teacher| {
+            let mut examples = weak_labels::choose(self.sentences()?, count);
             weak_labels::mark_plausible_spans(&mut examples, teacher).map(|()| examples)
         })?;
         weak_labels::assign_labels(&mut examples);
@@ -149,7 +150,7 @@ impl Trainer<'_> {
     fn distilled(&self, checkpoint: &Path) -> Result<Training> {
         let train = &self.context.pipeline.train;
         let teacher = self.teacher(self.recipe.joint.as_ref().expect("it has a teacher"))?;
-        let count = train.distilled.sentences;
+        let count = train.distilled.sentences_for(self.lexicon.dictionary.name_count());
         let examples = self.labels(&teacher, count, |teacher| distil::label(self.sentences()?, count, teacher))?;
         let encoder = Encoder::of_model(&teacher.path, self.context.devices()?)?;
         let (student, summary) = distil::train(&encoder, &self.lexicon, &examples, train, checkpoint)?;

@@ -24,9 +24,10 @@ pub(crate) struct TrainSettings {
     pub dictionary_fraction: f64,
     /// The least time between two checkpoints. It changes no result.
     pub checkpoint_seconds: u64,
-    /// The share of the encoder's layers that the teachers of `distilled` keep. Their time is in proportion to it.
+    /// The share of the encoder's layers that `joint` and its teacher keep, unless there is `gold`. Their time is in
+    /// proportion to it.
     #[schemars(range(min = 0, max = 1))]
-    pub teacher_depth: f32,
+    pub encoder_depth: f32,
     pub negatives: NegativeSettings,
     pub syngen: SyngenSettings,
     /// PubTator files with labels for the joint model to learn from, in place of unlabelled text.
@@ -40,9 +41,10 @@ pub(crate) struct TrainSettings {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DistilledSettings {
-    /// The most sentences of the training text for the joint model to label.
+    /// The most sentences of the training text for the joint model to label. Default: 20 for each name, from 3,000
+    /// to 20,000.
     #[schemars(range(min = 1, max = 10_000_000))]
-    pub sentences: usize,
+    pub sentences: Option<usize>,
     /// Passes over the sentences. Default: 6, or more if that is needed to reach 600 steps.
     #[schemars(range(min = 1, max = 1000))]
     pub epochs: Option<usize>,
@@ -57,9 +59,15 @@ pub(crate) struct DistilledSettings {
     pub swap_share: f64,
 }
 
+impl DistilledSettings {
+    pub fn sentences_for(&self, names: usize) -> usize {
+        self.sentences.unwrap_or((20 * names).clamp(3000, 20_000))
+    }
+}
+
 impl Default for DistilledSettings {
     fn default() -> Self {
-        Self { sentences: 20_000, epochs: None, batch_sentences: 64, learning_rate: 4e-3, swap_share: 0.3 }
+        Self { sentences: None, epochs: None, batch_sentences: 64, learning_rate: 4e-3, swap_share: 0.3 }
     }
 }
 
@@ -67,9 +75,10 @@ impl Default for DistilledSettings {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct JointSettings {
-    /// Without `gold`: the most sentences of the training text to label and learn from.
+    /// Without `gold`: the most sentences of the training text to label and learn from. Default: 8 for each name,
+    /// from 1,200 to 8,000.
     #[schemars(range(min = 1, max = 10_000_000))]
-    pub sentences: usize,
+    pub sentences: Option<usize>,
     /// Passes over the sentences. Default: 1, or up to 20 if that is needed to reach 100 steps.
     #[schemars(range(min = 1, max = 1000))]
     pub epochs: Option<usize>,
@@ -87,9 +96,15 @@ pub(crate) struct JointSettings {
     pub swap_share: f64,
 }
 
+impl JointSettings {
+    pub fn sentences_for(&self, names: usize) -> usize {
+        self.sentences.unwrap_or((8 * names).clamp(1200, 8000))
+    }
+}
+
 impl Default for JointSettings {
     fn default() -> Self {
-        Self { sentences: 8000, epochs: None, batch_sentences: 16, learning_rate: 2e-4, lambda: 4.0, swap_share: 0.3 }
+        Self { sentences: None, epochs: None, batch_sentences: 16, learning_rate: 2e-4, lambda: 4.0, swap_share: 0.3 }
     }
 }
 
@@ -183,7 +198,7 @@ impl Default for TrainSettings {
             seed: 1,
             dictionary_fraction: 1.0,
             checkpoint_seconds: 60,
-            teacher_depth: 0.5,
+            encoder_depth: 0.5,
             negatives: NegativeSettings::default(),
             syngen: SyngenSettings::default(),
             gold: Vec::new(),

@@ -1,4 +1,4 @@
-use crate::support::{Project, gzip, savings};
+use crate::support::{Project, gzip, sample, savings};
 
 /// The id and name of each row that a dictionary gives.
 fn read(files: &[(&str, &[u8])], sources: &str) -> Result<Vec<String>, String> {
@@ -132,4 +132,61 @@ fn the_concepts_of_an_output_are_a_dictionary() {
     project.run(&["--until", "dictionary", "entities.drug.dictionary=drugs.txt"]).ok();
     project.run(&["--until", "dictionary", "output=again", "entities={drug: {dictionary: out/concepts.parquet}}"]).ok();
     assert_eq!(project.rows("again/concepts.parquet", &["concept_id", "name"]), ["drugs:aspirin|aspirin"]);
+}
+
+/// Reads the samples, and `taxdump.tar.gz` made of two of them.
+fn read_samples(source: &str) -> Vec<String> {
+    let (project, mut archive) = (Project::new(), tar::Builder::new(Vec::new()));
+    for name in ["nodes.dmp", "names.dmp", "chebi.obo", "hgnc.tsv", "desc.xml", "supp.xml", "MRCONSO.RRF", "MRSTY.RRF"]
+    {
+        project.write(name, sample(&format!("dictionaries/{name}")));
+        archive.append_path_with_name(project.path(name), name).unwrap();
+    }
+    project.write("taxdump.tar.gz", gzip(archive.into_inner().unwrap()));
+    project.run(&["--until", "dictionary", &format!("entities.disease.dictionary={source}")]).ok();
+    project.rows("out/concepts.parquet", &["name"])
+}
+
+#[test]
+fn the_taxonomy_gives_common_names_to_species_and_no_ordinary_words_to_genera() {
+    for path in ["taxdump.tar.gz", "names.dmp"] {
+        assert_eq!(read_samples(path), ["Salmonella", "genus Cancer", "genus Homo", "Homo sapiens", "human"]);
+        assert_eq!(read_samples(&format!("{{path: {path}, ranks: species}}")), ["Homo sapiens", "human"]);
+    }
+}
+
+#[test]
+fn each_vocabulary_gives_its_own_usual_names() {
+    assert_eq!(read_samples("chebi.obo"), ["acetylsalicylic acid", "aspirin"]);
+    assert_eq!(
+        read_samples("{path: chebi.obo, imported_terms: true, synonym_scopes: exact}"),
+        ["entity", "acetylsalicylic acid"]
+    );
+    assert_eq!(read_samples("hgnc.tsv"), ["AB1", "ab one", "first, long", "old, one", "second"]);
+    assert_eq!(read_samples("{path: ., preset: chemical}"), ["L-cysteine", "Adenosine Triphosphate", "Bilirubin"]);
+}
+
+#[test]
+fn a_supplement_goes_only_to_the_tree_of_its_class() {
+    for (tree, names) in [
+        ("C", ["Aspirin gout", "Gout"]),
+        ("D02", ["lysine aspirin", "Aspirin"]),
+        ("E", ["ABC protocol", "Drug Therapy"]),
+        ("B", ["Bacillus inventus", "Bacillus"]),
+    ] {
+        assert_eq!(
+            read_samples(&format!("[{{path: desc.xml, trees: {tree}}}, {{path: supp.xml, trees: {tree}}}]")),
+            names
+        );
+    }
+}
+
+#[test]
+fn synonyms_with_commas_get_a_warning_that_names_the_setting() {
+    let project = Project::new();
+    project.write("terms.tsv", sample("dictionaries/terms.csv"));
+    project.run(&["--until", "dictionary"]).expect(0, "line 2: \"podagra, sore toe\" is read as one name");
+    let log = project.run(&["--until", "dictionary", "entities.disease.dictionary.separator=','"]).ok().stderr;
+    assert!(!log.contains("warning"));
+    assert_eq!(project.rows("out/concepts.parquet", &["name"]), ["Gout", "podagra", "sore toe", "Arthritis"]);
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use md5::{Digest, Md5};
 
-use crate::support::{Outcome, Project, gzip, pubmed};
+use crate::support::{Outcome, Project, gzip, pubmed, sample};
 
 #[derive(Default)]
 struct Site {
@@ -157,4 +157,41 @@ fn the_umls_pipeline_runs_with_tiny_encoders_in_place_of_the_papers() {
     Outcome::of(command.env_clear().env("UMLS_DIR", pipelines.join("sample/umls"))).expect(0, "syngen: 3 steps");
     let mentions = project.mentions(&["mention", "entity_type"]);
     assert!(["aspirin|chemical", "asthma|disease"].iter().all(|mention| mentions.contains(&mention.to_string())));
+}
+
+#[test]
+fn the_mesh_pipeline_survives_new_year_and_a_page_in_place_of_a_file() {
+    let (project, server) = (Project::new(), Server::start());
+    let pipeline = include_str!("../../pipelines/pubmed_mesh.yaml");
+    project
+        .write("pipeline.yaml", pipeline.replace("https://nlmpubs.nlm.nih.gov/projects/mesh/MESH_FILES", &server.url));
+    let run = |more: &[&str]| {
+        server.run(&project, &[&["--set", "output=out", "--set", "model.method=dictionary"], more].concat())
+    };
+    let publish = |year: i16, change: &dyn Fn(String) -> String| {
+        for name in ["desc", "supp"] {
+            let content = gzip(change(sample(&format!("dictionaries/{name}.xml"))));
+            server.site().files.insert(format!("/xmlmesh/{name}{year}.gz"), content);
+        }
+    };
+    let (year, page) =
+        (jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).year(), |_| "<html>Moved</html>".to_owned());
+    server.publish("baseline/pubmed25n0001", &[(1, "Gout, podagra and Bacillus inventus")]);
+    publish(year, &page);
+    run(&[]).expect(1, "this is a web page");
+    publish(year - 1, &|file| file);
+    run(&[]).ok();
+    let before = project.mentions(&["mention"]);
+    assert_eq!(before, ["Gout", "Bacillus inventus"]);
+
+    publish(year - 1, &|_| "Not found".into());
+    run(&["--refresh"]).expect(1, "another format");
+    publish(year - 1, &|file| file[..file.len() - 30].into());
+    run(&["--refresh"]).expect(1, "cannot fetch");
+    run(&[]).ok();
+    assert_eq!(project.mentions(&["mention"]), before);
+
+    publish(year + 1, &|file| file.replace("Gout", "Podagra"));
+    run(&["--refresh"]).ok();
+    assert_eq!(project.mentions(&["mention"]), ["podagra", "Bacillus inventus"]);
 }

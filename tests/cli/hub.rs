@@ -1,5 +1,6 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -21,10 +22,16 @@ impl Hub {
             Ok(body) => ("200 OK".into(), body),
             Err(_) => ("404 Not Found".into(), vec![]),
         });
-        let endpoint = serve(Arc::clone(&requests), move |path, has_token| {
+        let was_asked = AtomicBool::new(false);
+        let endpoint = serve(Arc::clone(&requests), move |path, token| {
             let status = match path.split_once("/resolve/").map(|(name, rest)| (name, rest.split_once('/').unwrap())) {
-                Some(("/test/gated", _)) if !has_token => "401 Unauthorized".into(),
-                Some(("/test/tiny" | "/test/gated", (revision, file))) => {
+                Some((name, _)) if token == Some("stale") || name == "/test/gated" && token.is_none() => {
+                    "401 Unauthorized".into()
+                }
+                Some(("/test/busy", _)) if !was_asked.swap(true, Ordering::Relaxed) => {
+                    "503 Busy\r\nretry-after: 0".into()
+                }
+                Some(("/test/tiny" | "/test/gated" | "/test/busy", (revision, file))) => {
                     let commit = if ["v1", "def456"].contains(&revision) { "def456" } else { "abc123" };
                     format!("302 Found\r\nx-repo-commit: {commit}\r\nlocation: {files}/{file}")
                 }
@@ -50,16 +57,19 @@ impl Hub {
     }
 }
 
-fn serve(log: Arc<Mutex<Vec<String>>>, answer: impl Fn(&str, bool) -> (String, Vec<u8>) + Send + 'static) -> String {
+fn serve(
+    log: Arc<Mutex<Vec<String>>>,
+    answer: impl Fn(&str, Option<&str>) -> (String, Vec<u8>) + Send + 'static,
+) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines: Vec<_> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let has_token = lines.iter().any(|line| line.ends_with("Bearer invented"));
-            log.lock().unwrap().push(format!("{}{}", lines[0], if has_token { " token" } else { "" }));
-            let (status, body) = answer(lines[0].split(' ').nth(1).unwrap(), has_token);
+            let token = lines.iter().find_map(|line| Some(line.split_once("Bearer ")?.1));
+            log.lock().unwrap().push(format!("{}{}", lines[0], if token.is_some() { " token" } else { "" }));
+            let (status, body) = answer(lines[0].split(' ').nth(1).unwrap(), token);
             write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len()).unwrap();
             if lines[0].starts_with("GET") {
                 stream.write_all(&body).unwrap();
@@ -122,4 +132,15 @@ fn another_architecture_is_refused_before_its_weights_are_fetched() {
     let hub = Hub::new(&project);
     hub.run(&project, &[], &[]).expect(1, "the architecture is roberta, but only BERT is supported");
     assert_eq!(hub.count("config.json"), hub.count(""));
+}
+
+#[test]
+fn a_busy_hub_and_a_stale_token_do_not_stop_a_public_model_and_the_cache_is_where_other_tools_have_it() {
+    let project = project_with("like-sapbert");
+    let (hub, home) = (Hub::new(&project), project.path("home").display().to_string());
+    let variables = [("HF_TOKEN", "stale"), ("HOME", &home), ("HF_HOME", "~/hf")];
+    hub.run(&project, &["model.encoder=test/busy"], &variables).expect(0, "503 Service Unavailable; trying again");
+    assert!(project.path("home/hf/hub/models--test--busy").is_dir());
+    hub.run(&project, &["output=b"], &[("HOME", &home), ("HUGGINGFACE_HUB_CACHE", "$HOME/old")]).ok();
+    assert!(project.path("home/old/models--test--tiny").is_dir());
 }

@@ -13,6 +13,7 @@ mod download;
 mod edits;
 mod encoders;
 mod eval;
+mod exports;
 mod formats;
 mod hierarchy;
 mod hub;

@@ -136,6 +136,25 @@ fn slurm_jobs_are_chained_and_their_arguments_stay_text() {
     assert_eq!(project.rows("it's $(touch x)/documents", &["doc_id"]).len(), 10);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_night_on_which_a_slurm_job_is_lost_is_reported_as_failed() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = nine_files();
+    let sbatch = "#!/bin/sh\njob=$(cat)\ncase \"$*\" in *syngen-$LOST*) ;; *)\n\
+                  for task in 1 2; do SLURM_ARRAY_TASK_ID=$task sh -c \"$job\" >/dev/null; done;; esac\necho 1\n";
+    project.write("bin/sbatch", sbatch);
+    fs::set_permissions(project.path("bin/sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:/usr/bin:/bin", project.path("bin").display());
+    for (lost, success) in [("annotate", " 0"), ("none", " 1"), ("train", " 0")] {
+        fs::remove_dir_all(project.path("out/runs")).ok();
+        let mut command = project.command("run", &["--executor", "slurm", "--prometheus", "gauges", "slurm.shards=2"]);
+        Outcome::of(command.env("PATH", &path).env("LOST", lost)).ok();
+        let gauges = project.read("gauges");
+        assert!(gauges.lines().any(|line| line.starts_with("syngen_run_success") && line.ends_with(success)), "{lost}");
+    }
+}
+
 #[test]
 fn a_log_has_times_and_verbose_names_each_file() {
     let project = nine_files();

@@ -43,13 +43,19 @@ fn going_back_from_a_first_look_costs_no_training() {
     for project in [Project::with_encoder(), Project::frozen(1, "distilled")] {
         project.run(&[]).ok();
         project.write("out/model/notes.txt", "mine");
-        let (model, rows) = (project.snapshot(&["out/model"]), project.mentions(&["mention", "score"]));
+        // The order in which a release adds numbers up may change a score's last digit.
+        let scored = || -> (Vec<String>, Vec<f32>) {
+            (project.mentions(&["mention"]), project.mentions(&["score"]).iter().map(|s| s.parse().unwrap()).collect())
+        };
+        let (model, (mentions, scores)) = (project.snapshot(&["out/model"]), scored());
         for _ in 0..2 {
             project.run(&["model.method=dictionary"]).ok();
             assert_eq!(project.json("out/model/model.json")["method"], "dictionary");
             project.run(&[]).expect(0, "train: not needed");
             assert_eq!(project.stages(), ["annotate", "compact"]);
-            assert_eq!((&project.snapshot(&["out/model"]), &project.mentions(&["mention", "score"])), (&model, &rows));
+            let (mentions_now, scores_now) = scored();
+            assert_eq!((&project.snapshot(&["out/model"]), &mentions_now), (&model, &mentions));
+            assert!(scores.iter().zip(&scores_now).all(|(then, now)| (then - now).abs() < 1e-5));
         }
         assert!(project.files("out/work/models").is_empty());
     }

@@ -246,6 +246,10 @@ pub fn shift_offsets(path: &Path) -> std::io::Result<()> {
     Ok(writer.close().map(drop)?)
 }
 
+pub fn sample(name: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name)).unwrap()
+}
+
 /// One text as editors and spreadsheets save it.
 pub fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let windows = text.replace('\n', "\r\n");

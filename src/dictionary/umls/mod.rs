@@ -2,6 +2,7 @@
 
 mod relations;
 mod rrf;
+mod small_molecules;
 mod source_ids;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +12,11 @@ use polars::prelude::{Column, DataFrame, DataFrameJoinOps, JoinArgs, JoinType, P
 
 use super::DictionarySource;
 use super::entry::{Entry, Sink};
+use super::settings::Preset;
 use crate::error::{AtPath, Result};
 use crate::progress;
 use rrf::Table;
+use small_molecules::Kinds;
 use source_ids::SourceIds;
 
 /// MRCONSO is joined with MRSTY this many rows at a time, so that memory grows with the names that are kept and not
@@ -48,12 +51,17 @@ impl<'a> UmlsReader<'a> {
     fn read_types(&self) -> Result<(Option<DataFrame>, String)> {
         let wanted = self.settings.all_semantic_types();
         let (mut cuis, mut last) = (Vec::new(), String::new());
+        let mut kinds = (self.settings.preset == Some(Preset::Chemical)).then(Kinds::default);
         if let Some(table) = &self.types {
             table.read(|[cui, tui, _, _, _, _]| {
                 raise(&mut last, cui);
+                kinds.iter_mut().for_each(|kinds| kinds.add(cui, tui));
                 cuis.extend(wanted.contains(&tui).then(|| format!("UMLS:{cui}")));
                 Ok(())
             })?;
+        }
+        if let Some(kinds) = kinds {
+            cuis.extend(kinds.small_molecules(&self.names)?.into_iter().map(|cui| format!("UMLS:{cui}")));
         }
         if wanted.is_empty() {
             let path = self.settings.path.display();

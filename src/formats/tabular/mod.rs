@@ -1,13 +1,17 @@
 //! Users' tables as rows of text: delimited files, spreadsheets and Parquet.
 
 mod delimited;
+mod parquet;
 mod typed;
+mod workbook;
 
 use std::path::{Path, PathBuf};
 
 use super::Input;
 use crate::error::{Error, Result};
 use crate::progress;
+pub(crate) use delimited::cells as cells_of_line;
+pub(crate) use typed::Use;
 
 /// How many rows are searched for the header, since a caption or comments may stand above it.
 const HEADER_SEARCH_ROWS: usize = 50;
@@ -20,8 +24,7 @@ enum Rows {
 
 pub(crate) struct Table {
     path: PathBuf,
-    /// Empty unless it is a spreadsheet.
-    sheet: String,
+    file_size: u64,
     rows: Rows,
     pub header: Vec<String>,
     /// Whether the last row of a text file had too few separators.
@@ -36,9 +39,10 @@ pub(crate) fn is_binary(path: &Path) -> bool {
 /// Whether a header cell is the given column title, ignoring case, spaces and punctuation. A cell with a colon must
 /// match exactly, because `Name:` usually starts a remark above the table.
 pub(crate) fn is_titled(cell: &str, title: &str) -> bool {
-    let plain =
-        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    cell == title || !cell.contains(':') && plain(cell) == plain(title)
+    fn plain(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+    }
+    cell == title || plain(cell).eq(plain(title)) && !cell.contains(':')
 }
 
 /// The position of the first of `titles` that the header has.
@@ -62,7 +66,7 @@ impl Table {
     ) -> Result<Result<Self, Vec<String>>> {
         Ok(Self::open_all(path, sheet, known)?.map(|mut tables| {
             for other in &tables[1..] {
-                let cause = format!("only one sheet is read, and not `{}`, which has such columns too", other.sheet);
+                let cause = format!("only one sheet is read, and not `{}`, which has such columns too", other.sheet());
                 progress::warn(Error::file(path, cause));
             }
             tables.swap_remove(0)
@@ -79,20 +83,18 @@ impl Table {
             return Ok(Self::delimited(Input::open(path)?, known)?.map(|table| vec![table]));
         };
         let (mut first, mut tables) = (None, Vec::new());
-        for (sheet, mut rows) in format.open(path, sheet)? {
-            for position in 0..HEADER_SEARCH_ROWS {
-                let Some(header) = rows.next()? else { break };
-                if is_header(known(&header), position == 0) {
-                    tables.push(Self {
-                        path: path.to_owned(),
-                        sheet,
-                        rows: Rows::Typed(rows),
-                        header,
-                        was_short: false,
-                    });
-                    break;
+        let file_size = path.metadata().map_or(0, |metadata| metadata.len());
+        for sheet in format.open(path, sheet)? {
+            let rows = sheet.first_rows(HEADER_SEARCH_ROWS)?;
+            // A stray cell far out makes a row of thousands of empty ones.
+            let filled =
+                |row: &typed::Row| row.cells.iter().filter(|cell| !cell.is_empty()).cloned().collect::<Vec<_>>();
+            match rows.iter().enumerate().find(|(position, row)| is_header(known(&filled(row)), *position == 0)) {
+                Some((_, header)) => {
+                    let (rows, header) = (Rows::Typed(typed::Rows::new(sheet, header)), header.cells.clone());
+                    tables.push(Self { path: path.to_owned(), file_size, rows, header, was_short: false });
                 }
-                first.get_or_insert(header);
+                None => first = first.or(rows.into_iter().next().map(|row| row.cells)),
             }
         }
         Ok(if tables.is_empty() { Err(first.unwrap_or_default()) } else { Ok(tables) })
@@ -111,12 +113,15 @@ impl Table {
             if let Some((separator, header)) =
                 readings.iter().find(|(_, cells)| is_header(known(cells), first.is_none()))
             {
+                if header.len() > delimited::COLUMN_LIMIT {
+                    return Err(input.error(delimited::too_wide()));
+                }
                 // A table of one column has no separator. Split it at tabs, so that commas stay in its cells.
                 let separator = if header.len() == 1 { '\t' } else { *separator };
                 let (path, lines) = (input.path.clone(), delimited::Lines::new(input, separator));
                 return Ok(Ok(Self {
                     path,
-                    sheet: String::new(),
+                    file_size: 0,
                     rows: Rows::Delimited(Box::new(lines)),
                     header: header.clone(),
                     was_short: false,
@@ -125,6 +130,18 @@ impl Table {
             first = first.or(Some(readings[0].1.clone()).filter(|_| !line.trim().is_empty()));
         }
         Ok(Err(first.unwrap_or_default()))
+    }
+
+    /// Says which columns are needed, before the first row is read. The cells of the others may then be empty.
+    pub fn select(&mut self, use_of: impl Fn(usize) -> Use) {
+        if let Rows::Typed(rows) = &mut self.rows {
+            rows.uses = (0..self.header.len()).map(use_of).collect();
+        }
+    }
+
+    /// Empty unless it is a spreadsheet.
+    fn sheet(&self) -> &str {
+        if let Rows::Typed(rows) = &self.rows { rows.sheet.name() } else { "" }
     }
 
     /// Returns the next row that is not empty, padded to one cell for each column.
@@ -148,7 +165,8 @@ impl Table {
             // Files joined with `cat` repeat the header in the middle.
             let is_repeat =
                 row.iter().zip(&self.header).all(|(a, b)| a.trim_start_matches('\u{feff}').eq_ignore_ascii_case(b));
-            if filled > 0 && !is_repeat {
+            let may_have_more = matches!(&self.rows, Rows::Typed(rows) if rows.uses.contains(&Use::Nothing));
+            if (filled > 0 || may_have_more) && !is_repeat {
                 return Ok(Some(row));
             }
         }
@@ -179,8 +197,8 @@ impl Table {
     pub fn place(&self) -> String {
         match &self.rows {
             Rows::Delimited(lines) => format!("{}: line {}", self.path.display(), lines.first_line),
-            Rows::Typed(rows) if self.sheet.is_empty() => format!("{}: row {}", self.path.display(), rows.number),
-            Rows::Typed(rows) => format!("{}: row {} of `{}`", self.path.display(), rows.number, self.sheet),
+            Rows::Typed(rows) if self.sheet().is_empty() => format!("{}: row {}", self.path.display(), rows.number),
+            Rows::Typed(rows) => format!("{}: row {} of `{}`", self.path.display(), rows.number, self.sheet()),
         }
     }
 
@@ -188,7 +206,7 @@ impl Table {
     pub fn file_bytes(&self) -> u64 {
         match &self.rows {
             Rows::Delimited(lines) => lines.input.file_bytes(),
-            Rows::Typed(rows) => rows.file_bytes(),
+            Rows::Typed(rows) => (rows.share_read() * self.file_size as f64) as u64,
         }
     }
 }

@@ -8,8 +8,8 @@ use super::table::Key;
 use super::usage::{Survey, Usage};
 use super::{NameTrust, Trust};
 use crate::dictionary::Dictionary;
-use crate::lexicon::{Doubt, Lexicon, is_distinctive, is_ordinary_word, is_short_symbol};
-use crate::text::fold_words;
+use crate::lexicon::{Doubt, Lexicon};
+use crate::text::{fold_words, is_distinctive, is_ordinary_word, is_short_symbol};
 
 /// A shorter text, of less than about a hundred abstracts, casts doubt on nothing.
 const LEAST_TOKENS: usize = 25_000;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::table::key;
 use super::{NameTrust, Trust};
-use crate::lexicon::{Doubt, Lexicon, is_ordinary_word, is_short_symbol};
-use crate::text::{ByteSpan, Tokens};
+use crate::lexicon::{Doubt, Lexicon};
+use crate::text::{ByteSpan, Tokens, is_ordinary_word, is_short_symbol};
 
 /// Each text comes with the spans and types of its mentions. A name inside a longer mention tells nothing.
 pub(crate) fn from_labels<'a>(

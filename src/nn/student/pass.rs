@@ -18,6 +18,7 @@ use crate::text::shape;
 
 /// A thread remembers the vectors of about so many words. When it has more, it starts again.
 const CACHED_WORDS: usize = 110_000;
+const UNKNOWN: u32 = u32::MAX;
 /// A long passage is read in overlapping blocks of about this many words, which stay in the processor's cache.
 const BLOCK: usize = 384;
 
@@ -35,6 +36,7 @@ pub(super) struct Workspace {
     /// The position in `vectors` of each word's hash. Common words come early, and so lie close together.
     cached: HashMap<u64, u32>,
     vectors: Vec<Vector>,
+    hashes: Vec<u64>,
     positions: Vec<u32>,
     states: Vec<Vector>,
     rounded: Rounded,
@@ -102,23 +104,29 @@ impl Pass<'_> {
     /// Leaves the vectors of a block of words in `states`.
     #[inline(always)]
     fn embed(&mut self, block: Range<usize>) {
-        let (words, Workspace { cached, vectors, positions, states, .. }) =
+        let (words, Workspace { cached, vectors, hashes, positions, states, .. }) =
             (&self.passage.words[block], &mut *self.space);
         if vectors.len() > CACHED_WORDS {
             cached.clear();
             vectors.clear();
         }
+        // With a loop for each step, the processor waits for many rare words' memory at once.
+        hashes.clear();
+        hashes.extend(words.iter().map(|(word, _)| FixedState::default().hash_one(word)));
         positions.clear();
-        for (word, _) in words {
-            positions.push(match cached.entry(FixedState::default().hash_one(word)) {
+        positions.extend(hashes.iter().map(|hash| cached.get(hash).copied().unwrap_or(UNKNOWN)));
+        for at in 0..words.len() {
+            if positions[at] != UNKNOWN {
+                continue;
+            }
+            positions[at] = match cached.entry(hashes[at]) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(unknown) => {
-                    vectors.push(word_vector(word, self.tables, self.tokenizer));
+                    vectors.push(word_vector(words[at].0, self.tables, self.tokenizer));
                     *unknown.insert(vectors.len() as u32 - 1)
                 }
-            });
+            };
         }
-        // In a loop of its own, the processor waits for many rare words' memory at once.
         states.resize(words.len(), Vector::ZERO);
         let attached = rows(&self.tables.marks)[ATTACHED];
         for ((state, &position), &(_, is_attached)) in states.iter_mut().zip(&*positions).zip(words) {

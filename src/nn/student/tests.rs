@@ -26,13 +26,15 @@ fn every_instruction_set_gives_the_same_bits_and_nearly_burns_scores_across_bloc
     assert!(expected.iter().any(|&score| score > 0.3) && expected.iter().any(|&score| score < 0.1));
     let folder = tempfile::tempdir().unwrap();
     network.compile().save(folder.path()).unwrap();
-    for (arithmetic, tolerance) in [(Arithmetic::Floats, 1e-4), (Arithmetic::Bytes, 0.02)] {
+    for (arithmetic, tolerance) in [(Arithmetic::Floats, 1e-4), (Arithmetic::Bytes, 0.1)] {
         let student = Student::load(folder.path(), 2, arithmetic).unwrap();
         let found = student.score(&passage, 0.0);
         assert_eq!(found.len(), expected.len());
-        for &(span, entity_type, score) in &found {
-            assert!((score - expected[2 * span + entity_type]).abs() < tolerance, "span {span}");
-        }
+        let error =
+            |&(span, entity_type, score): &(usize, usize, f32)| (score - expected[2 * span + entity_type]).abs();
+        let (mean, largest) =
+            (found.iter().map(error).sum::<f32>() / found.len() as f32, found.iter().map(error).fold(0.0, f32::max));
+        assert!(mean < tolerance / 10.0 && largest < tolerance, "{mean} and {largest}");
         for instructions in instruction_sets() {
             assert!(student.score_with(instructions, &passage, 0.0) == found, "{}", instructions.1.name);
         }

@@ -10,6 +10,9 @@ use crate::support::Project;
 #[rustfmt::skip]
 #[path = "../releases/1/public_items.rs"]
 mod public_items;
+#[rustfmt::skip]
+#[path = "../releases/2/public_items.rs"]
+mod public_items_2;
 
 const MENTION: [&str; 13] = [
     "doc_id",
@@ -98,14 +101,38 @@ fn every_model_of_release_1_opens_in_the_library_in_tag_and_in_another_folder() 
 }
 
 #[test]
-fn a_pipeline_with_every_key_of_release_1_finds_nothing_stale() {
-    let project = Project::frozen(1, "every_key");
-    assert_eq!(project.read("pipeline.yaml"), include_str!("../releases/1/every_key.yaml"));
-    assert!(!project.run(&["--dry-run"]).ok().stdout.contains("to do"));
-    for output in [&[][..], &["model.from=", "output=gold"], &["model.from=", "train.gold=", "output=unlabelled"]] {
-        let said = project.run(&[output, &["download="]].concat()).expect(0, "annotate: up to date").stderr;
-        assert!(!said.contains("to do") && !said.contains("damaged"), "{said}");
-        project.call("verify", output).ok();
+fn a_folder_of_release_2_opens_whole_and_gets_a_new_file_as_that_release_would_have_added_it() {
+    for method in ["dictionary", "syngen", "joint", "distilled"] {
+        let project = Project::frozen(2, method);
+        let model = project.snapshot(&["out/model"]);
+        project.call("verify", &[]).ok();
+        let found = public_items_2::describe(&project.path("pipeline.yaml"), &["No otitis"]).unwrap();
+        assert_eq!(found, ["[\"D:4\"] Some(\"exact\") Some(0.95) [Some(true), Some(false)] [Some(0), Some(9)]"]);
+        add_later_file(&project);
+        project.run(&[]).expect(0, "files: 1 new; 3 up to date");
+        assert_eq!(project.snapshot(&["out/model"]), model);
+        let mention = [&MENTION[..], &["concept_ids", "link_kind", "negated", "sentence_end"]].concat();
+        for (table, columns) in [("mentions", &mention[..]), ("documents", &["doc_id", "text", "sections"])] {
+            let [ours, theirs] = ["out", "after"].map(|folder| format!("{folder}/{table}"));
+            assert_eq!(project.rows(&ours, columns), project.rows(&theirs, columns), "{method}");
+            assert_eq!(shapes(&project, &ours), shapes(&project, &theirs));
+        }
+    }
+}
+
+#[test]
+fn a_pipeline_with_every_key_of_a_release_finds_nothing_stale() {
+    for (format, keys) in
+        [(1, include_str!("../releases/1/every_key.yaml")), (2, include_str!("../releases/2/every_key.yaml"))]
+    {
+        let project = Project::frozen(format, "every_key");
+        assert_eq!(project.read("pipeline.yaml"), keys);
+        assert!(!project.run(&["--dry-run"]).ok().stdout.contains("to do"));
+        for output in [&[][..], &["model.from=", "output=gold"], &["model.from=", "train.gold=", "output=unlabelled"]] {
+            let said = project.run(&[output, &["download="]].concat()).expect(0, "annotate: up to date").stderr;
+            assert!(!said.contains("to do") && !said.contains("damaged"), "{said}");
+            project.call("verify", output).ok();
+        }
     }
 }
 

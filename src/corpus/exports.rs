@@ -15,7 +15,8 @@ pub(super) enum Export {
     Ris,
     WebOfScience,
     EndNote,
-    EmbaseRows,
+    /// With the separator of its cells, which a spreadsheet may have changed.
+    EmbaseRows(char),
 }
 
 /// For each part of a reference, its tags, best first.
@@ -44,12 +45,11 @@ impl Export {
                 Some(Self::WebOfScience)
             }
             _ if head.starts_with("%0 ") => Some(Self::EndNote),
-            _ if starts(Self::EmbaseRows)
-                && ["\"SOURCE", "\"AUTHOR NAMES\"", "\"ABSTRACT\""].into_iter().any(has_line) =>
-            {
-                Some(Self::EmbaseRows)
-            }
-            _ => None,
+            _ => [',', ';', '\t'].into_iter().map(Self::EmbaseRows).find(|&export| {
+                let mut fields = head.split(['\r', '\n']).filter_map(|line| export.field(line));
+                starts(export)
+                    && fields.any(|(tag, _)| ["SOURCE", "SOURCE TITLE", "AUTHOR NAMES", "ABSTRACT"].contains(&&*tag))
+            }),
         }
     }
 
@@ -58,13 +58,16 @@ impl Export {
             Self::Ris => "TY",
             Self::WebOfScience => "PT",
             Self::EndNote => "%0",
-            Self::EmbaseRows => "TITLE",
+            Self::EmbaseRows(_) => "TITLE",
         };
         self.field(line).is_some_and(|(tag, _)| tag == first_tag)
     }
 
     /// A line's tag and value. `None` if it has no tag.
     fn field(self, line: &str) -> Option<(String, String)> {
+        if let Self::EmbaseRows(separator) = self {
+            return embase_field(line, separator);
+        }
         let is_tag = |tag: &str| matches!(tag.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9']);
         let is_apart = |rest: &&str| rest.is_empty() || rest.starts_with(' ');
         let (tag, rest) = line.split_at_checked(2)?;
@@ -72,12 +75,6 @@ impl Export {
             Self::Ris if is_tag(tag) => rest.strip_prefix("  -").or(rest.strip_prefix(" -").filter(is_apart))?,
             Self::WebOfScience if is_tag(tag) => Some(rest).filter(is_apart)?,
             Self::EndNote if tag.starts_with('%') => Some(rest).filter(is_apart)?,
-            Self::EmbaseRows if tag.starts_with('"') => {
-                let mut cells = cells_of_line(line, ',').into_iter().filter(|cell| !cell.is_empty());
-                let tag = cells.next()?;
-                let separator = if matches!(&*tag, "ABSTRACT" | "TITLE") { " " } else { "\n" };
-                return Some((tag, cells.collect::<Vec<_>>().join(separator)));
-            }
             _ => return None,
         };
         Some((tag.to_owned(), value.trim().to_owned()))
@@ -122,7 +119,7 @@ impl Export {
                 authors: &["%A"],
                 keywords: &["%K"],
             },
-            Self::EmbaseRows => Tags {
+            Self::EmbaseRows(_) => Tags {
                 title: &["TITLE"],
                 summary: &["ABSTRACT"],
                 date: &["PUBLICATION YEAR", "DATE OF PUBLICATION"],
@@ -176,6 +173,16 @@ impl Export {
         };
         reference.record(number)
     }
+}
+
+/// A spreadsheet drops the quotation marks, and pads rows with empty cells. A row of only those gets an empty tag.
+fn embase_field(line: &str, separator: char) -> Option<(String, String)> {
+    let mut cells = cells_of_line(line, separator).into_iter().filter(|cell| !cell.is_empty());
+    let tag = cells.next().unwrap_or_default();
+    // Tags are in capitals, but for one letter of `AiP`.
+    let is_tag = line.starts_with('"') || !line.is_empty() && tag.matches(char::is_lowercase).count() < 2;
+    let joint = if matches!(&*tag, "ABSTRACT" | "TITLE") { " " } else { "\n" };
+    is_tag.then(|| (tag, cells.collect::<Vec<_>>().join(joint)))
 }
 
 pub(super) struct ExportReader {

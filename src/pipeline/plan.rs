@@ -187,13 +187,14 @@ fn find_model(context: &Context, recipe: &Recipe, stale: &mut BTreeMap<Stage, St
         stale.insert(Stage::Train, if is_rebuilt { "the model is damaged".into() } else { error.to_string() });
         return Ok(present.filter(|_| !is_rebuilt));
     }
+    let difference = |card| recipe.difference(card, context.pipeline.record.format_version);
     let reason = match present {
         _ if context.must_train() => "--retrain".into(),
         Some(present) if context.models_to_edit(recipe).next().is_some() => {
-            stale.insert(Stage::Train, format!("{}; {MAY_BE_KEPT}", recipe.difference(&present.card)));
+            stale.insert(Stage::Train, format!("{}; {MAY_BE_KEPT}", difference(&present.card)));
             return Ok(None);
         }
-        Some(present) => recipe.difference(&present.card),
+        Some(present) => difference(&present.card),
         None => "there is no model yet".into(),
     };
     if recipe.needs_sample || recipe.lacks_negatives(&context.output) {

@@ -17,6 +17,8 @@ use crate::train::sample;
 const DICTIONARY: &str = "dictionary";
 const DICTIONARY_SHARE: &str = "part of the dictionary";
 const DEPTH: &str = "encoder's depth";
+const JOINT: &str = "joint settings";
+const DISTILLED: &str = "distilled settings";
 const GOLD: &str = "gold labels";
 const TRUST_TEXT: &str = "text for trust";
 
@@ -80,12 +82,12 @@ impl Recipe {
             let gold = train.gold.iter().map(|file| hashes.of(file)).collect::<Result<Vec<_>>>()?;
             parts.insert(GOLD, Fingerprint::of(&gold));
             parts.insert("encoder", pipeline.model.encoder.fingerprint(hashes)?);
-            parts.insert("joint settings", Fingerprint::of(&train.joint));
+            parts.insert(JOINT, Fingerprint::of(&train.joint));
             joint = Some(card(Method::Joint, &parts));
         }
         if method == Method::Distilled {
             parts.extend(text);
-            parts.insert("distilled settings", Fingerprint::of(&train.distilled));
+            parts.insert(DISTILLED, Fingerprint::of(&train.distilled));
         }
         if method == Method::Dictionary && pipeline.record.format_version > 1 {
             parts.insert(TRUST_TEXT, text_for_trust(pipeline));
@@ -99,13 +101,14 @@ impl Recipe {
         self.syngen.as_ref().is_some_and(|(wanted, _)| stored.as_ref() != Some(wanted))
     }
 
-    /// Why a finished model is not the one that this recipe makes.
-    pub fn difference(&self, finished: &Card) -> String {
+    /// Why a finished model is not the one that this recipe makes, in a folder of this format.
+    pub fn difference(&self, finished: &Card, format_version: u32) -> String {
         let is_changed =
             |(part, fingerprint): &(&String, &Fingerprint)| finished.made_from.get(*part) != Some(fingerprint);
         let changed = self.card.made_from.iter().filter(is_changed).map(|(part, _)| part.as_str());
-        // That default has changed since format 1.
-        let changed = changed.filter(|&part| part != DEPTH || finished.format_version > 1);
+        // The defaults of these parts have changed since format 1, so an upgrade changes them by itself.
+        let is_upgrade = finished.format_version < format_version;
+        let changed = changed.filter(|part| !(is_upgrade && [DEPTH, JOINT, DISTILLED].contains(part)));
         let dropped = finished.made_from.keys().filter(|part| !self.card.made_from.contains_key(*part));
         match changed.chain(dropped.map(String::as_str)).collect::<Vec<_>>() {
             _ if finished.method != self.card.method => "the method changed".into(),

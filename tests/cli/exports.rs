@@ -9,6 +9,7 @@ fn each_services_export_gives_its_references_however_it_is_saved() {
     let first = "123|Sjögren at school Children with gout took vitamin B12.|2020|Journal of Asthma|10.1234/x.1";
     for (name, second_id) in [
         ("embase-rows.csv", "L2"),
+        ("embase-rows-resaved.csv", "L2"),
         ("embase.csv", "L2"),
         ("embase.ris", "L2"),
         ("endnote.enw", "row-2"),

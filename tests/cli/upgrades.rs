@@ -24,7 +24,7 @@ fn an_upgrade_retrains_and_reannotates_once_and_keeps_the_old_weights() {
     project.run(&["--upgrade"]).expect(0, "3 annotated by an earlier release").expect(0, "syngen: 120 steps");
     assert_eq!(formats(&project), ["2"; 3]);
     assert_eq!(logged(&project, "re-annotated"), ["n1", "1", "2", "3", "5"]);
-    assert_eq!(project.json("out/model/model.json")["defaults"]["train"]["joint"]["sentences"], 8000);
+    assert_eq!(project.json("out/model/model.json")["defaults"]["train"]["encoder_depth"], 0.5);
     assert_eq!(fs::read(project.files("out/work/models")[0].join("weights.safetensors")).unwrap(), old);
     for arguments in [&["--upgrade"][..], &[]] {
         assert!(!project.run(arguments).ok().stderr.contains("upgrade") && project.stages().is_empty());

@@ -17,7 +17,9 @@ def documents(tmp_path, **settings):
 
 def write(tmp_path, columns, compression="snappy"):
     (tmp_path / "corpus").mkdir()
-    duckdb.sql(f"SELECT {columns}").write_parquet(str(tmp_path / "corpus/part-0.parquet"), compression=compression)
+    with duckdb.connect() as connection:
+        table = connection.sql(f"SELECT {columns}")
+        table.write_parquet(str(tmp_path / "corpus/part-0.parquet"), compression=compression)
 
 
 @pytest.mark.parametrize(

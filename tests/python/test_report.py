@@ -13,7 +13,9 @@ MARKUP = '</mark><script>document.title = "run"</script><img src=x onerror="docu
 
 def test_markup_stays_text_and_nothing_is_loaded(tmp_path):
     text = f"{MARKUP} 😀 gout {MARKUP}"
-    (tmp_path / "texts.jsonl").write_text(json.dumps({"id": MARKUP, "text": text, "year": 2020}))
+    # Reading resolves a text's entities once.
+    record = {"id": MARKUP, "text": text.replace("&", "&amp;"), "year": 2020}
+    (tmp_path / "texts.jsonl").write_text(json.dumps(record))
     (tmp_path / "terms.tsv").write_text(f"id\tname\tsynonyms\n{MARKUP}\t{MARKUP}x\tgout\n")
     entities = {'<i>"type"': {"dictionary": tmp_path / "terms.tsv"}}
     settings = {"corpus": tmp_path / "texts.jsonl", "entities": entities, "model.method": "dictionary"}

@@ -7,7 +7,7 @@ import openpyxl
 import polars as pl
 import product
 
-SENTENCE = '=HYPERLINK("x") & <b>MARCH1</b> binds SEPT2 😀'
+SENTENCE = '=HYPERLINK("x") & <t>MARCH1</t> binds SEPT2 😀'
 
 
 def test_texts_and_ids_survive_a_round_trip(tmp_path):

@@ -1,6 +1,7 @@
 //! Users' tables as rows of text: delimited files, spreadsheets and Parquet.
 
 mod delimited;
+mod format;
 mod parquet;
 mod typed;
 mod workbook;
@@ -33,7 +34,7 @@ pub(crate) struct Table {
 
 /// Whether the file is a spreadsheet or Parquet, which [`Input`] cannot open.
 pub(crate) fn is_binary(path: &Path) -> bool {
-    typed::Format::of(path).is_some()
+    format::Format::of(path).is_some()
 }
 
 /// Whether a header cell is the given column title, ignoring case, spaces and punctuation. A cell with a colon must
@@ -79,7 +80,7 @@ impl Table {
         sheet: Option<&str>,
         known: impl Fn(&[String]) -> usize,
     ) -> Result<Result<Vec<Self>, Vec<String>>> {
-        let Some(format) = typed::Format::of(path) else {
+        let Some(format) = format::Format::of(path) else {
             return Ok(Self::delimited(Input::open(path)?, known)?.map(|table| vec![table]));
         };
         let (mut first, mut tables) = (None, Vec::new());

@@ -9,6 +9,9 @@ use crate::formats::tabular::cells_of_line;
 
 /// What a field counts for beside its text, towards the limit on a record.
 const FIELD_BYTES: usize = 64;
+/// What may follow a tag. A word processor or a web page turns the plain space and hyphen into the others.
+const SPACES: [char; 4] = [' ', '\t', '\u{a0}', '\u{202f}'];
+const DASHES: [char; 6] = ['-', '\u{2010}', '\u{2011}', '\u{2013}', '\u{2014}', '\u{2212}'];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Export {
@@ -38,13 +41,14 @@ struct Tags {
 impl Export {
     pub fn of(head: &str) -> Option<Self> {
         let starts = |export: Self| head.split(['\r', '\n']).take(12).any(|line| export.starts_record(line));
-        let has_line = |start: &str| head.split(['\r', '\n']).any(|line| line.starts_with(start));
+        let has_tag = |tag: &str| {
+            head.split(['\r', '\n']).any(|line| line.strip_prefix(tag).is_some_and(|rest| rest.starts_with(SPACES)))
+        };
+        let first_tag = head.split_once(SPACES).map_or("", |(tag, _)| tag);
         match () {
             _ if starts(Self::Ris) => Some(Self::Ris),
-            _ if head.starts_with("FN ") && has_line("VR 1") || head.starts_with("PT ") && has_line("TI ") => {
-                Some(Self::WebOfScience)
-            }
-            _ if head.starts_with("%0 ") => Some(Self::EndNote),
+            _ if first_tag == "FN" && has_tag("VR") || first_tag == "PT" && has_tag("TI") => Some(Self::WebOfScience),
+            _ if first_tag == "%0" => Some(Self::EndNote),
             _ => [',', ';', '\t'].into_iter().map(Self::EmbaseRows).find(|&export| {
                 let mut fields = head.split(['\r', '\n']).filter_map(|line| export.field(line));
                 starts(export)
@@ -69,10 +73,14 @@ impl Export {
             return embase_field(line, separator);
         }
         let is_tag = |tag: &str| matches!(tag.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9']);
-        let is_apart = |rest: &&str| rest.is_empty() || rest.starts_with(' ');
+        let is_apart = |rest: &&str| rest.is_empty() || rest.starts_with(SPACES);
         let (tag, rest) = line.split_at_checked(2)?;
         let value = match self {
-            Self::Ris if is_tag(tag) => rest.strip_prefix("  -").or(rest.strip_prefix(" -").filter(is_apart))?,
+            Self::Ris if is_tag(tag) => {
+                let rest = rest.strip_prefix(SPACES)?;
+                let after_two_spaces = rest.strip_prefix(SPACES).and_then(|rest| rest.strip_prefix(DASHES));
+                after_two_spaces.or(rest.strip_prefix(DASHES).filter(is_apart))?
+            }
             Self::WebOfScience if is_tag(tag) => Some(rest).filter(is_apart)?,
             Self::EndNote if tag.starts_with('%') => Some(rest).filter(is_apart)?,
             _ => return None,

@@ -35,6 +35,24 @@ fn each_services_export_gives_its_references_however_it_is_saved() {
 }
 
 #[test]
+fn a_tag_is_seen_after_a_word_processor_has_changed_its_spaces_or_its_dash() {
+    for (name, plain, changed) in [
+        ("scopus.ris", "  - ", "  \u{2013} "),
+        ("scopus.ris", "  - ", "\u{a0} -\u{a0}"),
+        ("savedrecs.txt", "\nAB ", "\nAB\u{a0}"),
+        ("endnote.enw", "%0 ", "%0\u{a0}"),
+    ] {
+        let (project, text) = (Project::new(), sample(&format!("exports/{name}")));
+        assert!(text.contains(plain), "{name}");
+        project.write("corpus/a.txt", &text);
+        project.write("corpus/b.txt", text.replace(plain, changed));
+        project.run(&[]).ok();
+        let rows = project.rows("out/documents", &COLUMNS);
+        assert!(rows.len() == 4 && rows[..2] == rows[2..], "{name}: {rows:?}");
+    }
+}
+
+#[test]
 fn what_looks_like_an_export_is_never_taken_for_plain_text() {
     let ris = sample("exports/scopus.ris");
     for (content, cause) in [

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::spelling::{self, Spelling};
 use crate::nn::names::{NameEncoder, Vector};
 use crate::text::{fold_words, is_function_word};
 
@@ -11,8 +12,6 @@ use crate::text::{fold_words, is_function_word};
 const MOST_WORDS: usize = 16;
 /// Two different words count as unrelated below the first cosine, and as synonyms above the second.
 const COSINES: [f32; 2] = [0.3, 0.8];
-/// A word of this length may have one typing error, and one of twice the length two.
-const LETTERS_PER_ERROR: usize = 6;
 /// So many words are remembered.
 const CACHED_WORDS: usize = 30_000;
 
@@ -23,7 +22,6 @@ struct Word {
     weight: f32,
     /// Whether it is a number or a few letters, as in `hepatitis B`. Such a word has no synonyms.
     is_label: bool,
-    is_adjective: bool,
 }
 
 /// The words that have been encoded lately. Encoding one reads some twenty rows that lie far apart in memory.
@@ -39,13 +37,11 @@ impl Vocabulary {
             self.0.clear();
         }
         let vector = encoder.encode(text.as_bytes());
-        let endings = ["ic", "al", "ive", "ous", "ian", "ent", "ar", "ed", "ory"];
         let word = Arc::new(Word {
             text: text.into(),
             weight: vector.length(),
             vector,
             is_label: text.len() < 3 || text.starts_with(|c: char| c.is_ascii_digit()),
-            is_adjective: endings.iter().any(|ending| text.ends_with(ending)),
         });
         self.0.insert(text.into(), word.clone());
         word
@@ -53,21 +49,21 @@ impl Vocabulary {
 }
 
 impl Word {
-    /// Whether the words are an adjective and its noun, such as `nephrotoxic` and `nephrotoxicity`.
-    fn is_derived(&self, other: &Self) -> bool {
-        let shared = self.text.bytes().zip(other.text.bytes()).take_while(|(a, b)| a == b).count();
-        shared >= 5 && self.text.len().max(other.text.len()) <= shared + 4 && (self.is_adjective || other.is_adjective)
+    fn spelling(&self, other: &Self) -> Spelling {
+        match self.is_label || other.is_label {
+            true if self.text != other.text => Spelling::Other,
+            _ => spelling::compare(&self.text, &other.text),
+        }
     }
 
-    fn likeness(&self, other: &Self) -> f32 {
-        match () {
-            _ if self.text == other.text => 1.0,
-            _ if self.is_label || other.is_label => 0.0,
-            _ if is_misspelt(&self.text, &other.text) => 1.0,
-            _ => {
+    fn likeness(&self, other: &Self, spelling: Spelling) -> f32 {
+        match spelling {
+            Spelling::Same => 1.0,
+            Spelling::Other if !self.is_label && !other.is_label => {
                 let cosine = self.vector.dot(&other.vector) / (self.weight * other.weight).max(f32::EPSILON);
                 ((cosine - COSINES[0]) / (COSINES[1] - COSINES[0])).clamp(0.0, 1.0)
             }
+            _ => 0.0,
         }
     }
 }
@@ -106,7 +102,8 @@ impl Phrase {
     /// Whether a word of this phrase is the opposite of one of the other's. Opposites are spelt alike and used alike, so
     /// their vectors are close.
     pub fn contradicts(&self, other: &Self) -> bool {
-        const OPPOSITES: [[&str; 2]; 3] = [["hyper", "hypo"], ["micro", "macro"], ["tachy", "brady"]];
+        const OPPOSITES: [[&str; 2]; 4] =
+            [["hyper", "hypo"], ["micro", "macro"], ["tachy", "brady"], ["hetero", "homo"]];
         let has = |phrase: &Self, prefix: &str| phrase.words.iter().any(|word| word.text.starts_with(prefix));
         let has_only = |phrase, [one, other]: [&str; 2]| has(phrase, one) && !has(phrase, other);
         has(self, "non") != has(other, "non")
@@ -120,14 +117,20 @@ impl Phrase {
     pub fn surplus(&self, other: &Self) -> Surplus {
         let (mut surplus, total) = (Surplus::default(), self.words.iter().map(|word| word.weight).sum::<f32>());
         for (position, word) in self.words.iter().enumerate() {
-            let lack = 1.0 - other.words.iter().map(|its| word.likeness(its)).fold(0.0, f32::max);
+            let (mut lack, mut has_form, mut has_lookalike) = (1.0_f32, false, false);
+            for its in &other.words {
+                let spelling = word.spelling(its);
+                lack = lack.min(1.0 - word.likeness(its, spelling));
+                has_lookalike |= spelling == Spelling::Lookalike;
+                has_form |= spelling == Spelling::Same
+                    || spelling == Spelling::Other && spelling::is_derived(&word.text, &its.text);
+            }
             surplus.share += lack * word.weight / total;
             surplus.worst = surplus.worst.max(lack);
             surplus.head = if position == self.head { lack } else { surplus.head };
             surplus.has_label |= word.is_label && lack > 0.0;
-            let is_form =
-                |its: &Arc<Word>| its.text == word.text || is_misspelt(&word.text, &its.text) || word.is_derived(its);
-            surplus.other_words += usize::from(!other.words.iter().any(is_form));
+            surplus.other_words += usize::from(!has_form);
+            surplus.has_lookalike |= has_lookalike && !has_form;
         }
         surplus
     }
@@ -142,31 +145,8 @@ pub(super) struct Surplus {
     pub worst: f32,
     pub head: f32,
     pub has_label: bool,
+    /// Whether a word has only a different one that is spelt much like it.
+    pub has_lookalike: bool,
     /// How many of the words have no other form or spelling on the other side.
     pub other_words: usize,
-}
-
-/// Whether the words differ by a slip such as that in `olanzepine`. A difference at either end makes another word:
-/// `ethanol` and `methanol`, `sulfate` and `sulfite`.
-fn is_misspelt(a: &str, b: &str) -> bool {
-    let (shortest, [a, b]) = (a.len().min(b.len()), [a, b].map(|word| word.strip_suffix('e').unwrap_or(word)));
-    let errors = (shortest / LETTERS_PER_ERROR).min(2);
-    errors > 0
-        && a.len().abs_diff(b.len()) <= errors
-        && a.get(..2) == b.get(..2)
-        && a.get(a.len() - 2..) == b.get(b.len() - 2..)
-        && strsim::osa_distance(a, b) <= errors
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_slip_within_a_word_is_a_misspelling_but_another_start_or_ending_is_not() {
-        let pairs =
-            ["olanzepine olanzapine", "amoxicilin amoxicillin", "ethanol methanol", "sulfate sulfite", "gout goat"];
-        let misspelt = pairs.map(|pair| pair.split_once(' ').is_some_and(|(a, b)| is_misspelt(a, b)));
-        assert_eq!(misspelt, [true, true, false, false, false]);
-    }
 }

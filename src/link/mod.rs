@@ -9,6 +9,7 @@ mod linker;
 mod organisms;
 mod ranking;
 mod species;
+mod spelling;
 
 pub(crate) use by_context::JointConcepts;
 pub(crate) use by_name::NameLinker;

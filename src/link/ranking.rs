@@ -146,7 +146,7 @@ impl Ranker {
             (-3.0, its.share),
             (-0.7, f32::from(ours.has_label)),
             (-1.2, f32::from(its.has_label)),
-            (-2.5, f32::from(mention.contradicts(name))),
+            (-2.5, f32::from(mention.contradicts(name) || ours.has_lookalike && its.has_lookalike)),
             (-0.5, f32::from(mention.len() == 1 && ours.other_words > 0)),
             (-3.7, self.one_word_share * f32::from(!has_same_words)),
             // `sodium polyacrylate` is no kind of sodium.

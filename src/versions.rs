@@ -10,7 +10,7 @@ pub(crate) const FORMAT: u32 = 2;
 
 /// The index of exact names. Raise it with any change to its layout, to folding, or to the forms of a name.
 /// An index of another version is built again from the model's names.
-pub(crate) const NAME_INDEX: u32 = 4;
+pub(crate) const NAME_INDEX: u32 = 5;
 
 /// The index of character trigrams, with the same effect.
 pub(crate) const TRIGRAM_INDEX: u32 = 3;

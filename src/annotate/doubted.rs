@@ -20,9 +20,9 @@ impl JudgedName {
     }
 }
 
-/// The names that count, and those that have too little trust.
+/// The names that count, and those that not even a network may find: they have too little trust, or are a family's.
 pub(super) fn partition(judged: &[JudgedName]) -> (Vec<Match>, Vec<Match>) {
-    let by_rule = judged.iter().filter(|judged| judged.name.doubt.is_none());
+    let by_rule = judged.iter().filter(|judged| matches!(judged.name.doubt, None | Some(Doubt::FamilyName)));
     let having = |is_doubted| {
         by_rule.clone().filter(|judged| judged.doubt.is_some() == is_doubted).map(|judged| judged.name).collect()
     };

@@ -73,6 +73,10 @@ impl Case {
         }
     }
 
+    pub fn exact(name: &str) -> Self {
+        Self::Exact(written(name))
+    }
+
     /// How else an acronym matches, if no word could be taken for it.
     pub fn looser(self, name: &str, concept: Concept) -> Option<Self> {
         let count = |test: fn(&u8) -> bool| name.bytes().filter(test).count();

@@ -8,7 +8,9 @@ pub(crate) enum Doubt {
     OrdinaryWord,
     ShortSymbol,
     LowerCase,
+    Adjective,
     ClassWord,
+    FamilyName,
     TwoLetters,
     AfterNon,
     Amount,
@@ -19,11 +21,13 @@ pub(crate) enum Doubt {
 }
 
 impl Doubt {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::OrdinaryWord,
         Self::ShortSymbol,
         Self::LowerCase,
+        Self::Adjective,
         Self::ClassWord,
+        Self::FamilyName,
         Self::TwoLetters,
         Self::AfterNon,
         Self::Amount,
@@ -53,8 +57,10 @@ impl Doubt {
             Self::OrdinaryWord => "an ordinary word that the corpus uses unlike other names",
             Self::ShortSymbol => "a short symbol that the corpus uses unlike other names",
             Self::LowerCase => "written in lower case, unlike other names",
+            Self::Adjective => "an adjective that the corpus uses apart from its noun",
             Self::ClassWord => "the word for a whole class of names",
-            Self::TwoLetters => "two letters, and the document does not name their concept",
+            Self::FamilyName => "fits a whole family of genes, and the document does not name this one",
+            Self::TwoLetters => "two letters or an ambiguous formula, and the document does not name its concept",
             Self::AfterNon => "follows non-",
             Self::Amount => "its number is an amount",
             Self::PartOfSymbol => "part of a longer symbol",

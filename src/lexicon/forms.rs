@@ -1,8 +1,8 @@
 //! The forms in which a name is matched, and how strictly.
 
 use super::case::{Case, Style};
-use super::natural_form;
 use super::variants::without_asides;
+use super::{formulas, natural_form};
 use crate::dictionary::Concept;
 use crate::text::{TokenSpan, Tokens, is_function_word};
 
@@ -16,7 +16,7 @@ pub(super) enum FormKind {
     Rewritten,
     /// `Pain, Abdominal` as it stands. It must not match in `chest pain, abdominal cramps`.
     Inverted,
-    /// An adjective, or a plural that folding does not undo.
+    /// An adjective, a plural that folding does not undo, or a chemical formula.
     Derived,
     /// `E. coli`, as the dictionary gives it.
     ShortGenus,
@@ -27,6 +27,8 @@ pub(super) enum FormKind {
     /// A name of two letters, such as `AD`. It could mean many things, so it counts only if the document also names its
     /// concept in another way.
     Doubtful,
+    /// A name such as `polymerase`, which counts in the same way: see [`Families`](super::families::Families).
+    Family,
 }
 
 /// Endings of Greek and Latin nouns, and those of their plurals.
@@ -55,7 +57,13 @@ const ADJECTIVES: [(&str, &str); 9] = [
 
 /// Calls `emit` with each form of one of the concept's names.
 pub(super) fn expand(name: &str, concept: Concept, style: Style, mut emit: impl FnMut(&str, Case, FormKind)) {
-    let natural = natural_form(name);
+    // In `inducible NOS` the letters are an enzyme, and not the remark "not otherwise specified".
+    let is_synthase = name.ends_with(" NOS") && concept.names().any(|name| name.to_lowercase().contains("synthase"));
+    let natural = if is_synthase { name.to_owned() } else { natural_form(name) };
+    for formula in formulas::of_name(&natural) {
+        let kind = if formula.is_ambiguous { FormKind::Doubtful } else { FormKind::Derived };
+        emit(&formula.text, Case::exact(&formula.text), kind);
+    }
     let mut add = |form: &str, kind| {
         let case = Case::of_name(form, concept, style);
         if let Some(looser) = case.looser(form, concept) {
@@ -102,7 +110,7 @@ pub(super) fn expand(name: &str, concept: Concept, style: Style, mut emit: impl 
 
 impl FormKind {
     /// In order, so that a kind's position is its number.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Preferred,
         Self::Name,
         Self::Rewritten,
@@ -112,7 +120,16 @@ impl FormKind {
         Self::ShortenedGenus,
         Self::ClassWord,
         Self::Doubtful,
+        Self::Family,
     ];
+
+    /// Whether a form of this kind is an adjective that was made from a noun, given the text that it matches.
+    pub fn is_adjective(self, text: &str) -> bool {
+        self == Self::Derived
+            && ["ic", "ive", "al", "ar", "ary", "ous", "iac", "ian"].iter().any(|ending| text.ends_with(ending))
+            && text.len() > 4
+            && !text.contains(' ')
+    }
 
     pub fn fits(self, tokens: &Tokens, span: TokenSpan) -> bool {
         match self {

@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::case::{Case, Style, is_in_capitals};
+use super::families::Families;
 use super::forms::{self, FormKind};
 use super::homonyms::{Forms, Homonyms};
 use super::name_index::{IndexBuilder, NameIndex, Value};
 use super::spelling::Spelling;
-use super::surroundings::{ends_in_amount, follows_non, symbol_after, symbol_before};
+use super::surroundings::{ends_in_amount, follows_non, is_part_of_ion, symbol_after, symbol_before};
 use super::{ClassWords, Doubt, adjectives};
 use crate::dictionary::{Concept, ConceptId, Dictionary};
 use crate::error::Result;
@@ -24,6 +25,8 @@ pub(crate) struct Match {
     /// The rule by which this occurrence is no mention, if there is one.
     pub doubt: Option<Doubt>,
     pub is_class_word: bool,
+    /// Whether it is an adjective that the dictionary does not list, such as `ischemic`.
+    pub is_adjective: bool,
     /// Whether it is as good a name of another concept, and nothing in the text decides between them.
     pub has_rivals: bool,
 }
@@ -31,7 +34,7 @@ pub(crate) struct Match {
 impl Match {
     /// A name that nothing speaks against.
     pub fn plain(span: TokenSpan, entity_type: usize, concept: ConceptId) -> Self {
-        Self { span, entity_type, concept, doubt: None, is_class_word: false, has_rivals: false }
+        Self { span, entity_type, concept, doubt: None, is_class_word: false, is_adjective: false, has_rivals: false }
     }
 }
 
@@ -89,13 +92,17 @@ impl Matcher {
             builder.add(&tokens, ((bits >> 32) as u32, Reverse(concept.names().len() as u32), bits, writing));
         };
         for entity_type in 0..dictionary.entity_types.len() {
-            let style = Style::of(dictionary, entity_type);
+            let (style, families) = (Style::of(dictionary, entity_type), Families::new(dictionary, entity_type));
             for concept in dictionary.concepts_of(entity_type) {
                 for name in concept.names() {
-                    let is_class_word = class_words.contains(entity_type, name);
-                    forms::expand(name, concept, style, |text, case, kind| {
-                        add(concept, text, case, if is_class_word { kind.max(FormKind::ClassWord) } else { kind })
-                    });
+                    let at_best = match () {
+                        _ if families.as_ref().is_some_and(|families| families.contains(name, concept)) => {
+                            FormKind::Family
+                        }
+                        _ if class_words.contains(entity_type, name) => FormKind::ClassWord,
+                        _ => FormKind::Preferred,
+                    };
+                    forms::expand(name, concept, style, |text, case, kind| add(concept, text, case, kind.max(at_best)));
                 }
             }
             for (adjective, concept) in adjectives::of_type(dictionary, entity_type) {
@@ -124,7 +131,7 @@ impl Matcher {
                 let own = of_type(forms, Form::unpack(first).entity_type);
                 forms = &forms[own.len()..];
                 let own = self.homonyms.forms(own);
-                let best = fitting(own.leading(), tokens, span).next();
+                let best = best_fitting(own.leading(), tokens, span);
                 found.extend(best.map(|best| Found { span, best, forms: own }));
             }
         });
@@ -132,7 +139,7 @@ impl Matcher {
         let doubt_of = |span| match span {
             _ if follows_non(tokens, span) => Some(Doubt::AfterNon),
             _ if ends_in_amount(tokens, span) => Some(Doubt::Amount),
-            _ => is_part_of_symbol(span).then_some(Doubt::PartOfSymbol),
+            _ => (is_part_of_symbol(span) || is_part_of_ion(tokens, span)).then_some(Doubt::PartOfSymbol),
         };
         // A name within a longer one says nothing: `lung cancer` must not decide what `small cell lung cancer` means.
         let is_certain = |found: &&Found| {
@@ -148,13 +155,26 @@ impl Matcher {
                 false => forms.first_of(&certain, fits).map(Form::unpack),
             };
             let form = supported.unwrap_or(best);
-            let is_unsupported = supported.is_none() && form.kind == FormKind::Doubtful;
-            let doubt = doubt_of(span).or(is_unsupported.then_some(Doubt::TwoLetters));
+            let without_support = match form.kind {
+                FormKind::Doubtful => Some(Doubt::TwoLetters),
+                FormKind::Family => Some(Doubt::FamilyName),
+                _ => None,
+            };
+            let doubt = doubt_of(span).or(without_support.filter(|_| supported.is_none()));
             let is_class_word = form.kind == FormKind::ClassWord;
             let is_rival =
                 |other: Form| other.concept != form.concept && other.kind <= form.kind.max(FormKind::Rewritten);
             let has_rivals = supported.is_none() && has(forms, tokens, span, is_rival);
-            Match { span, entity_type: form.entity_type, concept: form.concept, doubt, is_class_word, has_rivals }
+            let is_adjective = form.kind.is_adjective(tokens.slice(span));
+            Match {
+                span,
+                entity_type: form.entity_type,
+                concept: form.concept,
+                doubt,
+                is_class_word,
+                is_adjective,
+                has_rivals,
+            }
         };
         found.iter().map(choose).collect()
     }
@@ -168,8 +188,7 @@ impl Matcher {
     pub fn lookup_tokens(&self, tokens: &Tokens, entity_type: usize) -> Option<ConceptId> {
         let forms =
             Some(of_type(self.index.get(tokens), entity_type)).filter(|forms| !forms.is_empty() && tokens.len() > 0)?;
-        fitting(self.homonyms.forms(forms).leading(), tokens, TokenSpan::new(0, tokens.len()))
-            .next()
+        best_fitting(self.homonyms.forms(forms).leading(), tokens, TokenSpan::new(0, tokens.len()))
             .map(|form| form.concept)
     }
 
@@ -179,8 +198,8 @@ impl Matcher {
         if tokens.len() == 0 {
             return Vec::new();
         }
-        let forms = of_type(self.index.get(&tokens), entity_type);
-        distinct_concepts(fitting(forms, &tokens, TokenSpan::new(0, tokens.len()))).collect()
+        let (forms, span) = (of_type(self.index.get(&tokens), entity_type), TokenSpan::new(0, tokens.len()));
+        distinct_concepts(best_fitting(forms, &tokens, span).into_iter().chain(fitting(forms, &tokens, span))).collect()
     }
 
     /// The same, but for names in any capitalisation, and only the first [`MOST_HOMONYMS`].
@@ -236,6 +255,18 @@ fn outermost<'a>(found: &'a [Found<'a>]) -> impl Iterator<Item = &'a Found<'a>> 
     })
 }
 
+/// The first form that fits, unless only other concepts have the name in the text's number. MeSH has both `Xanthine` and
+/// the class `Xanthines`.
+fn best_fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> Option<Form> {
+    let first = fitting(forms, tokens, span).next()?;
+    if forms.len() == 1 || first.spelling.agrees_in_number(tokens, span) {
+        return Some(first);
+    }
+    let agrees = |form: &Form| form.kind <= FormKind::Rewritten && form.spelling.agrees_in_number(tokens, span);
+    let agreeing = || fitting(forms, tokens, span).filter(agrees);
+    agreeing().next().filter(|_| agreeing().all(|form| form.concept != first.concept)).or(Some(first))
+}
+
 /// Keeps the forms that fit the span. None fits a function word.
 fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<Item = Form> {
     let text = tokens.slice(span);
@@ -250,84 +281,5 @@ fn fitting(forms: &[Value], tokens: &Tokens, span: TokenSpan) -> impl Iterator<I
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn find(names: &[&str], text: &str) -> Vec<String> {
-        let rows: Vec<_> = names.iter().map(|&name| ("type", name, name)).collect();
-        let tokens = Tokens::new(text);
-        Matcher::new(&Dictionary::of(&rows))
-            .find(&tokens)
-            .iter()
-            .filter(|m| m.doubt.is_none() && !m.is_class_word)
-            .map(|m| tokens.slice(m.span).to_owned())
-            .collect()
-    }
-
-    #[test]
-    fn short_names_keep_their_case() {
-        let text = "It was WAS, not CAT scans of cats or asthma. As is NSAIDs' way, Ca and CA fell.";
-        assert_eq!(
-            find(&["WAS", "Cat", "ASTHMA", "As", "NSAID", "Ca"], text),
-            ["WAS", "cats", "asthma", "NSAIDs", "Ca"]
-        );
-    }
-
-    #[test]
-    fn names_may_start_or_end_with_punctuation() {
-        assert_eq!(find(&["(+)-catechin", "Ca2+"], "Both (+)-catechin and Ca2+ rose"), ["(+)-catechin", "Ca2+"]);
-    }
-
-    #[test]
-    fn unusual_spaces_do_not_hide_a_name() {
-        for text in ["heart\u{a0}failure", "heart\u{200b}failure", "he\u{200b}art \n failure", "NGX 4010"] {
-            assert_eq!(find(&["Heart Failure", "ngx4010"], &format!("\u{200b}{text}.")), [text]);
-        }
-    }
-
-    #[test]
-    fn an_inverted_name_does_not_match_across_a_list() {
-        let text = "Chest pain, abdominal cramps. Abdominal pain. Pain, abdominal.";
-        assert_eq!(find(&["Pain, Abdominal"], text), ["Abdominal pain", "Pain, abdominal"]);
-    }
-
-    #[test]
-    fn plurals_adjectives_and_short_genera_are_generated() {
-        let names = ["Psychosis", "Embolus", "Ischaemia", "Escherichia coli", "Vitamin deficiency", "A. minor"];
-        let text = "Psychoses, emboli, ischemic E. coli and E coli. A minor factor V deficiency.";
-        assert_eq!(find(&names, text), ["Psychoses", "emboli", "ischemic", "E. coli", "E coli"]);
-    }
-
-    #[test]
-    fn remarks_are_no_names_and_words_that_end_very_many_names_are_class_words() {
-        let many: Vec<_> = (0..200).map(|number| format!("x{number} syndrome")).collect();
-        let names: Vec<_> = many.iter().map(String::as_str).chain(["Syndromes", "INCLUDED"]).collect();
-        assert_eq!(find(&names, "We included a syndrome: x7 syndrome"), ["x7 syndrome"]);
-        assert_eq!(find(&names[190..], "a syndrome"), ["syndrome"]);
-    }
-
-    #[test]
-    fn the_text_chooses_among_very_many_concepts_of_one_name() {
-        let ids: Vec<_> = (100..300).map(|number| (format!("{number}"), format!("protein x{number}"))).collect();
-        let rows = ids.iter().flat_map(|(id, own)| [("t", &**id, &**own), ("t", id, "unknown protein")]);
-        let dictionary = Dictionary::of(&rows.collect::<Vec<_>>());
-        let matcher = Matcher::new(&dictionary);
-        let first = |text| matcher.find(&Tokens::new(text))[0];
-        let found = ["unknown protein", "unknown protein, protein x250"].map(first);
-        assert_eq!(
-            found.map(|name| (dictionary.concept(name.concept).id(), name.has_rivals)),
-            [("100", true), ("250", false)]
-        );
-    }
-
-    #[test]
-    fn a_name_under_two_ids_gets_the_same_one_in_any_order() {
-        let mut rows = [("t", "B", "gout"), ("t", "A", "gout")];
-        for _ in 0..2 {
-            let dictionary = Dictionary::of(&rows);
-            let found = Matcher::new(&dictionary).find(&Tokens::new("gout"));
-            assert_eq!(dictionary.concept(found[0].concept).id(), "A");
-            rows.reverse();
-        }
-    }
-}
+#[path = "matcher_tests.rs"]
+mod tests;

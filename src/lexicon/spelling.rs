@@ -6,13 +6,14 @@ use crate::text::{TextHash, TokenSpan, Tokens, is_function_word, is_greek};
 
 /// Prefixes that are often written apart from their word.
 const LOOSE_PREFIXES: [&str; 7] = ["non", "over", "under", "after", "co", "de", "re"];
-const BREAK_BITS: u32 = 28;
+const BREAK_BITS: u32 = 27;
 
 const STARTS_WITH_CAPITAL_A: u32 = 1 << BREAK_BITS;
 const ENDS_WITH_CAPITAL_A: u32 = 2 << BREAK_BITS;
 /// As in `Graves disease`, where the `s` is no plural.
 const HAS_PROPER_NOUN_IN_S: u32 = 4 << BREAK_BITS;
 const HAS_SPACED_DASH: u32 = 8 << BREAK_BITS;
+const ENDS_IN_S: u32 = 16 << BREAK_BITS;
 
 /// The flags above, and below them a Bloom filter of the places where the name's words end.
 #[derive(Clone, Copy)]
@@ -37,8 +38,9 @@ fn is_spaced_dash(tokens: &Tokens, index: usize) -> bool {
 
 impl Spelling {
     pub fn of(name: &Tokens) -> Self {
+        let ending = if name.before(name.len()).ends_with('s') { ENDS_IN_S } else { 0 };
         if name.len() < 2 {
-            return Self(0);
+            return Self(ending);
         }
         let (all, last) = (TokenSpan::new(0, name.len()), name.len() - 1);
         let is_proper_noun_in_s = |index: usize| {
@@ -53,11 +55,16 @@ impl Spelling {
             (HAS_SPACED_DASH, (0..last).any(|index| is_spaced_dash(name, index))),
         ];
         let flags = flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag));
-        Self(flags.chain(places(name, all).map(|(_, before)| break_bit(before))).fold(0, |all, bit| all | bit))
+        Self(flags.chain(places(name, all).map(|(_, before)| break_bit(before))).fold(ending, |all, bit| all | bit))
     }
 
     fn has(self, bit: u32) -> bool {
         self.0 & bit != 0
+    }
+
+    /// Whether the name and the span are both singular or both plural.
+    pub fn agrees_in_number(self, tokens: &Tokens, span: TokenSpan) -> bool {
+        self.has(ENDS_IN_S) == tokens.get(span.end - 1).ends_with('s')
     }
 
     /// Whether a span that folds like the name can also be that name.

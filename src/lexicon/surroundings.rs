@@ -34,6 +34,13 @@ pub(crate) fn ends_in_amount(tokens: &Tokens, span: TokenSpan) -> bool {
     goes_on || stands_apart && is_unit(unit)
 }
 
+/// Whether the span is an ion without the sign of its charge, as `Ca2` is in `Ca2+` and in `Ca(2+)`.
+pub(super) fn is_part_of_ion(tokens: &Tokens, span: TokenSpan) -> bool {
+    let is_element = |rest: &[u8]| matches!(rest, [b'A'..=b'Z', b'a'..=b'z'] | [b'A'..=b'Z', b'a'..=b'z', b'(']);
+    matches!(tokens.slice(span).as_bytes(), [rest @ .., b'2' | b'3'] if is_element(rest))
+        && tokens.get_or_empty(span.end + usize::from(tokens.get_or_empty(span.end) == "(")) == "+"
+}
+
 /// Whether the word looks like a symbol or a part of one, such as `AS1`, `CoV` or `231`.
 fn is_symbol(word: &str) -> bool {
     word.len() <= 7

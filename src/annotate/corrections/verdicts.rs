@@ -120,7 +120,7 @@ impl<'a> Verdicts<'a> {
             if let Some(refusal) = self.refusal(span, entity_type, found) {
                 (name.doubt, *doubt) = (Some(refusal), Some(refusal));
             } else if let Some(rule) = self.ruling(span, entity_type, found).filter(|rule| rule.action > Action::No) {
-                name.doubt = name.doubt.filter(|&doubt| doubt != Doubt::TwoLetters);
+                name.doubt = name.doubt.filter(|&doubt| !doubt.is_about_the_name());
                 (name.concept, *doubt) = (rule.target().unwrap_or(name.concept), name.doubt);
             }
         }

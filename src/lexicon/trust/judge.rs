@@ -22,6 +22,9 @@ const PRIOR_CONTEXTS: f32 = 3.0;
 /// The evidence at which the trust is 0.2, the default `name_threshold`, and how fast the trust's logit rises with it.
 const ENOUGH_EVIDENCE: f32 = 0.55;
 const STEEPNESS: f32 = 8.0;
+const DEFAULT_THRESHOLD: f32 = 0.2;
+/// An adjective's trust is this many times the share of its documents that also have a noun for its concept.
+const NOUN_WEIGHT: f32 = 3.0;
 
 /// Nothing in it is random, so the same texts always give the same trust.
 pub(crate) fn learn(texts: &[String], lexicon: &Lexicon) -> Trust {
@@ -151,7 +154,23 @@ impl<'a> Judge<'a> {
                 doubt: suspect.doubt,
             }
         };
-        suspects.iter().map(row).collect()
+        let estranged: BTreeMap<_, _> = self.names().filter_map(|(key, usage)| self.estranged(key, usage)).collect();
+        let others = suspects.iter().filter(|suspect| !estranged.contains_key(&suspect.key.hash));
+        others.map(row).chain(estranged.values().cloned()).collect()
+    }
+
+    /// The row for an adjective that has come to mean something else than its noun: `hydrophobic` is not about rabies.
+    fn estranged(&self, key: Key, usage: &Usage) -> Option<(u64, NameTrust)> {
+        let trust = (1.0 + NOUN_WEIGHT * usage.documents_with_noun as f32) / (1.0 + usage.documents as f32);
+        let row = || NameTrust {
+            entity_type: self.entity_type,
+            name: usage.name.clone(),
+            has_capitals: None,
+            occurrences: usage.occurrences,
+            trust: (trust * 1000.0).ceil() / 1000.0,
+            doubt: Doubt::Adjective,
+        };
+        (!key.has_capitals && trust < DEFAULT_THRESHOLD).then(|| (key.hash, row()))
     }
 
     /// `average` is the mean likeness of the type's other suspects of this kind, and `usual_names` their concepts'
@@ -193,6 +212,16 @@ impl<'a> Judge<'a> {
 mod tests {
     use super::*;
     use crate::text::Tokens;
+
+    #[test]
+    fn an_adjective_is_doubted_if_its_documents_never_name_its_concept() {
+        let lexicon = Lexicon::new(Dictionary::of(&[("t", "1", "hydrophobia"), ("t", "2", "ischemia")]));
+        let text = |number| ["A hydrophobic pocket.", "Ischemic cells.", "Ischemic cells die of ischemia."][number % 3];
+        let texts: Vec<_> = (0..9000).map(|number| text(number).to_owned()).collect();
+        let trust = learn(&texts, &lexicon);
+        let rows: Vec<_> = trust.rows().iter().map(|row| (&*row.name, row.doubt, row.trust < 0.2)).collect();
+        assert_eq!(rows, [("hydrophobic", Doubt::Adjective, true)]);
+    }
 
     #[test]
     fn an_ordinary_word_is_doubted_if_it_is_used_unlike_the_names_but_a_distinctive_name_never_is() {

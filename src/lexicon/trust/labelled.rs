@@ -19,6 +19,7 @@ pub(crate) fn from_labels<'a>(
             let (span, name, key) = (tokens.bytes(found.span), tokens.slice(found.span), key(&tokens, &found));
             let doubt = match name {
                 _ if found.is_class_word => Doubt::ClassWord,
+                _ if found.is_adjective => Doubt::Adjective,
                 name if is_ordinary_word(name) => Doubt::OrdinaryWord,
                 name if is_short_symbol(name) => Doubt::ShortSymbol,
                 _ => continue,

@@ -30,6 +30,9 @@ pub(super) struct Usage {
     pub within_sentences: usize,
     /// How often it is defined as a name of its type, and as something else.
     pub definitions: [usize; 2],
+    /// For an adjective, how many documents have it, and how many of those also have a noun for its concept.
+    pub documents: usize,
+    pub documents_with_noun: usize,
 }
 
 #[derive(Default)]
@@ -48,7 +51,8 @@ impl Survey {
         let (glossary, mut names) = (Glossary::new(&tokens), lexicon.matcher.find(&tokens));
         self.add_words(&tokens, &names);
         names.retain(|name| name.doubt.is_none());
-        let names = self.outermost(&tokens, names);
+        let nouns: HashSet<_> = names.iter().filter(|name| !name.is_adjective).map(|name| name.concept).collect();
+        let (names, mut adjectives) = (self.outermost(&tokens, names), HashSet::default());
         let ends: HashSet<_> = names.iter().map(|name| (name.entity_type, name.span.end)).collect();
         for name in &names {
             let usage = self.names.entry(key(&tokens, name)).or_insert_with(|| Usage {
@@ -61,6 +65,10 @@ impl Survey {
                 let is_other = !ends.contains(&(name.entity_type, definition.long.end));
                 usage.definitions[usize::from(is_other)] += usize::from(definition.short == name.span);
                 continue;
+            }
+            if name.is_adjective && adjectives.insert(key(&tokens, name)) {
+                usage.documents += 1;
+                usage.documents_with_noun += usize::from(nouns.contains(&name.concept));
             }
             usage.occurrences += 1;
             usage.referring += usize::from(refers_back(&tokens, name.span));

@@ -6,7 +6,7 @@ use crate::dictionary::ConceptId;
 use crate::link::{LinkContext, LinkKind, SpeciesChooser};
 
 /// A gene that is less likely than this is left without a concept. It is then mostly one of another species.
-const HOPELESS: f32 = 0.3;
+const HOPELESS: f32 = 0.4;
 
 /// Each mention comes with the concepts of its items, if it is a list.
 pub(super) fn choose(

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::organisms::{Organisms, PerOrganism, organism_of};
 use crate::dictionary::{Concept, ConceptId};
 use crate::lexicon::Lexicon;
-use crate::text::{TokenSpan, Tokens};
+use crate::text::{TokenSpan, Tokens, is_short_symbol};
 
 /// The text is the gene's approved symbol, and not an alias.
 const APPROVED: f32 = 3.0;
@@ -23,6 +23,12 @@ const SAME_START: f32 = 0.5;
 const NAMED_OTHERWISE: f32 = 1.5;
 /// For the logarithm of the number of names, which a well-known gene has more of.
 const WELL_KNOWN: f32 = 0.5;
+/// The text is a name of the gene in two species.
+const SHARED: f32 = 0.5;
+/// The text is only [a stump](is_cut_short) of the gene's name, and another gene has it as more than that.
+const CUT_SHORT: f32 = -1.5;
+/// What is left of a gene's share if it rests on a stump, or on a short symbol that only another species lists.
+const WEAK_SHARE: f32 = 0.25;
 /// Scores are multiplied by this to give the logarithms of odds.
 const SHARPNESS: f32 = 2.0;
 
@@ -39,6 +45,17 @@ pub(crate) struct GeneEvidence<'a> {
 /// A name's letters and digits, in lower case.
 fn plain(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether the gene has the text only as a longer alias that is cut off before a letter. NCBI Gene has listed many such
+/// stumps for the mouse: `IL-17` beside `IL-17RB`.
+fn is_cut_short(text: &str, gene: Concept) -> bool {
+    let text = plain(text);
+    let is_stump = |name: &str| {
+        gene.names().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(char::is_alphabetic)))
+    };
+    let mut names = gene.names().filter(|name| plain(name) == text).peekable();
+    names.peek().is_some() && names.all(|name| name != gene.preferred_name() && is_stump(name))
 }
 
 impl SpeciesChooser {
@@ -104,30 +121,46 @@ impl GeneEvidence<'_> {
             genes = vec![linked];
         }
         let of_species = |gene| organism_of(gene).map_or(0.0, |organism| organisms[organism]);
+        let is_listed = |gene: Concept| genes.iter().any(|other| other.position == gene.position);
+        let groups: Vec<Vec<_>> = genes.iter().map(|&gene| self.chooser.orthologues(gene).collect()).collect();
+        let is_shared = |orthologues: &[Concept]| orthologues[1..].iter().any(|&other| is_listed(other));
+        let is_approved = |gene: Concept| plain(gene.preferred_name()) == plain(text);
+        let is_taken = || groups.iter().any(|orthologues| is_shared(orthologues) || is_approved(orthologues[0]));
         let mut scored = Vec::new();
-        for (gene, fit) in genes.into_iter().map(|gene| (gene, self.fit(text, gene))) {
-            scored.extend(self.chooser.orthologues(gene).map(|gene| {
+        for (&gene, orthologues) in genes.iter().zip(&groups) {
+            let is_stump = !is_shared(orthologues) && is_cut_short(text, gene);
+            let fit = self.fit(text, gene)
+                + SHARED * f32::from(is_shared(orthologues))
+                + CUT_SHORT * f32::from(is_stump && is_taken());
+            let is_unsupported = (is_stump || is_short_symbol(text)) && !self.is_named_otherwise(text, gene);
+            scored.extend(orthologues.iter().map(|&gene| {
                 let is_in_own_case = gene.preferred_name() == text && text.contains(char::is_lowercase);
-                (gene, fit + of_species(gene) + OWN_CASE * f32::from(is_in_own_case))
+                let score = fit + of_species(gene) + OWN_CASE * f32::from(is_in_own_case);
+                (gene, score, is_unsupported && (is_stump || !is_listed(gene)))
             }));
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut seen = HashSet::default();
-        scored.retain(|(gene, _)| seen.insert(gene.position));
-        let ((best, highest), of_best) = (scored[0], of_species(scored[0].0));
-        let rivals: f32 = scored.iter().map(|(_, score)| (SHARPNESS * (score - highest)).exp()).sum();
+        scored.retain(|(gene, ..)| seen.insert(gene.position));
+        let ((best, highest, is_weak), of_best) = (scored[0], of_species(scored[0].0));
+        let rivals: f32 = scored.iter().map(|(_, score, _)| (SHARPNESS * (score - highest)).exp()).sum();
         // The document may be about an organism of which the dictionary has no such gene.
-        scored.iter().filter_map(|&(gene, _)| organism_of(gene)).for_each(|organism| organisms[organism] = 0.0);
+        scored.iter().filter_map(|&(gene, ..)| organism_of(gene)).for_each(|organism| organisms[organism] = 0.0);
         organisms[0] -= Organisms::HUMAN_PRIOR;
         let elsewhere = organisms.into_iter().fold(of_best, f32::max) - of_best;
-        (best.position, 1.0 / (rivals + (SHARPNESS * elsewhere).exp_m1()))
+        (best.position, if is_weak { WEAK_SHARE } else { 1.0 } / (rivals + (SHARPNESS * elsewhere).exp_m1()))
+    }
+
+    /// Whether the document also has another name of the gene.
+    fn is_named_otherwise(&self, text: &str, gene: Concept) -> bool {
+        let text = plain(text);
+        self.spellings.get(&plain(gene.preferred_name())).is_some_and(|texts| texts.iter().any(|other| *other != text))
     }
 
     /// How well the gene fits the text, whatever its species.
     fn fit(&self, text: &str, gene: Concept) -> f32 {
+        let is_named_otherwise = self.is_named_otherwise(text, gene);
         let (text, symbol) = (plain(text), plain(gene.preferred_name()));
-        let is_named_otherwise =
-            self.spellings.get(&symbol).is_some_and(|texts| texts.iter().any(|other| *other != text));
         APPROVED * f32::from(symbol == text)
             + SAME_START * f32::from(symbol.get(..3) == text.get(..3))
             + NAMED_OTHERWISE * f32::from(is_named_otherwise)

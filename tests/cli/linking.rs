@@ -100,8 +100,8 @@ fn a_fraction_of_the_dictionary_depends_on_the_seed() {
 #[test]
 fn a_trained_linker_links_misspellings_and_says_what_it_does_not_know() {
     let project = Project::with_encoder();
-    project.append("terms.tsv", "D:7\tolanzapine\nD:8\tsodium\nD:9\tethanol\n");
-    let names = ["olanzepine", "chronic gastritis", "sodium polyacrylate", "methanol", "colitis"];
+    project.append("terms.tsv", "D:7\tolanzapine\nD:8\tsodium\nD:9\tethanol\nD:10\tcytosine\n");
+    let names = ["olanzepine", "chronic gastritis", "sodium polyacrylate", "methanol", "cytokine", "colitis"];
     project.write("corpus/a.xml", pubmed(&[(1, &names.join(", "))]));
     project.run(&[&format!("entities.disease.allow={names:?}"), "annotate.threshold=1"]).ok();
     let expected = [
@@ -109,6 +109,7 @@ fn a_trained_linker_links_misspellings_and_says_what_it_does_not_know() {
         "chronic gastritis|D:2|broader",
         "sodium polyacrylate|null|null",
         "methanol|null|null",
+        "cytokine|null|null",
         "colitis|D:1|exact",
     ];
     assert_eq!(project.mentions(&["mention", "concept_id", "link_kind"]), expected);
@@ -147,14 +148,17 @@ fn terms_are_linked_without_training_and_a_wrong_type_is_refused() {
 #[test]
 fn a_gene_gets_the_species_that_its_document_is_about() {
     let project = Project::new();
-    let genes = "#tax_id\tGeneID\tSymbol\tSynonyms\tdescription\n9606\t1\tZORB1\tQUIX\tzorbin 1\n9606\t2\tPLUM2\tZORB1\tplumbase 2\n\
-                 10090\t3\tZorb1\t-\tzorbin 1\n";
+    let genes = "#tax_id\tGeneID\tSymbol\tSynonyms\tdescription\n9606\t1\tZORB1\tQUIXIN|QUX\tzorbin 1\n9606\t2\tPLUM2\tZORB1\tplumbase 2\n\
+                 10090\t3\tZorb1\t-\tzorbin 1\n10090\t4\tWug2r\tWUG-2|WUG-2R\twugase receptor\n";
     project.write("terms.tsv", genes);
     let texts = [
         ("ZORB1 is rare.", "1"),
         ("Zorb1 is rare.", "3"),
         ("Mice lack ZORB1.", "3"),
-        ("Mice lack QUIX.", "3"),
+        ("Mice lack QUIXIN.", "3"),
+        ("Mice lack QUX.", "null"),
+        ("Mice lack WUG-2.", "null"),
+        ("Mice lack WUG-2R.", "4"),
         ("Patients have Zorb1.", "1"),
         ("Mice were given human zorbin 1.", "1"),
         ("Zebrafish lack ZORB1.", "null"),

@@ -43,18 +43,26 @@ pub(crate) struct GeneEvidence<'a> {
 }
 
 /// A name's letters and digits, in lower case.
+fn plain_chars(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+}
+
 fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    plain_chars(name).collect()
+}
+
+/// The gene's names that differ from the text only in capitals and punctuation, as `GCSF` does from `G-CSF`.
+fn names_like<'a>(text: &'a str, gene: Concept<'a>) -> impl Iterator<Item = &'a str> {
+    gene.names().filter(|name| plain_chars(name).eq(plain_chars(text)))
 }
 
 /// Whether the gene has the text only as a longer alias that is cut off before a letter. NCBI Gene has listed many such
 /// stumps for the mouse: `IL-17` beside `IL-17RB`.
 fn is_cut_short(text: &str, gene: Concept) -> bool {
-    let text = plain(text);
     let is_stump = |name: &str| {
         gene.names().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(char::is_alphabetic)))
     };
-    let mut names = gene.names().filter(|name| plain(name) == text).peekable();
+    let mut names = names_like(text, gene).peekable();
     names.peek().is_some() && names.all(|name| name != gene.preferred_name() && is_stump(name))
 }
 
@@ -84,7 +92,9 @@ impl SpeciesChooser {
             let is_approved = |gene: &&Concept| plain(gene.preferred_name()) == text_in_plain;
             let has_approved = named.iter().any(|gene| is_approved(&gene));
             for &gene in named.iter().filter(|gene| !has_approved || is_approved(gene)) {
-                spellings.entry(plain(gene.preferred_name())).or_default().insert(text_in_plain.clone());
+                if !is_cut_short(text, gene) {
+                    spellings.entry(plain(gene.preferred_name())).or_default().insert(text_in_plain.clone());
+                }
                 if let Some(organism) = organism_of(gene).filter(|_| gene.preferred_name() == text) {
                     written[organism] += 1.0;
                 }
@@ -136,7 +146,8 @@ impl GeneEvidence<'_> {
             scored.extend(orthologues.iter().map(|&gene| {
                 let is_in_own_case = gene.preferred_name() == text && text.contains(char::is_lowercase);
                 let score = fit + of_species(gene) + OWN_CASE * f32::from(is_in_own_case);
-                (gene, score, is_unsupported && (is_stump || !is_listed(gene)))
+                let is_borrowed = || !is_listed(gene) && names_like(text, gene).next().is_none();
+                (gene, score, is_unsupported && (is_stump || is_borrowed()))
             }));
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));

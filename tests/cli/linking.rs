@@ -148,8 +148,8 @@ fn terms_are_linked_without_training_and_a_wrong_type_is_refused() {
 #[test]
 fn a_gene_gets_the_species_that_its_document_is_about() {
     let project = Project::new();
-    let genes = "#tax_id\tGeneID\tSymbol\tSynonyms\tdescription\n9606\t1\tZORB1\tQUIXIN|QUX\tzorbin 1\n9606\t2\tPLUM2\tZORB1\tplumbase 2\n\
-                 10090\t3\tZorb1\t-\tzorbin 1\n10090\t4\tWug2r\tWUG-2|WUG-2R\twugase receptor\n";
+    let genes = "#tax_id\tGeneID\tSymbol\tSynonyms\tdescription\n9606\t1\tZORB1\tQUIXIN|QUX|QZR\tzorbin 1\n9606\t2\tPLUM2\tZORB1\tplumbase 2\n\
+                 10090\t3\tZorb1\tQ-ZR\tzorbin 1\n10090\t4\tWug2r\tWUG-2|WUG-2R\twugase receptor\n";
     project.write("terms.tsv", genes);
     let texts = [
         ("ZORB1 is rare.", "1"),
@@ -157,6 +157,7 @@ fn a_gene_gets_the_species_that_its_document_is_about() {
         ("Mice lack ZORB1.", "3"),
         ("Mice lack QUIXIN.", "3"),
         ("Mice lack QUX.", "null"),
+        ("Patients lack Q-ZR.", "1"),
         ("Mice lack WUG-2.", "null"),
         ("Mice lack WUG-2R.", "4"),
         ("Patients have Zorb1.", "1"),
@@ -167,7 +168,7 @@ fn a_gene_gets_the_species_that_its_document_is_about() {
     let heading = "<MeshHeadingList><MeshHeading><DescriptorName UI=\"D051379\">Mice</DescriptorName></MeshHeading></MeshHeadingList>";
     project.write(
         "corpus/b.xml",
-        pubmed(&[(9, "ZORB1 is rare.")]).replace("</MedlineCitation>", &format!("{heading}</MedlineCitation>")),
+        pubmed(&[(99, "ZORB1 is rare.")]).replace("</MedlineCitation>", &format!("{heading}</MedlineCitation>")),
     );
     project.run(&[]).ok();
     let ids: Vec<_> = project.mentions(&["concept_id"]).iter().map(|id| id.replace("NCBIGene:", "")).collect();

@@ -216,7 +216,8 @@ mod tests {
     #[test]
     fn an_adjective_is_doubted_if_its_documents_never_name_its_concept() {
         let lexicon = Lexicon::new(Dictionary::of(&[("t", "1", "hydrophobia"), ("t", "2", "ischemia")]));
-        let text = |number| ["A hydrophobic pocket.", "Ischemic cells.", "Ischemic cells die of ischemia."][number % 3];
+        let text =
+            |number: usize| ["A hydrophobic pocket.", "Ischemic cells.", "Ischemic cells die of ischemia."][number % 3];
         let texts: Vec<_> = (0..9000).map(|number| text(number).to_owned()).collect();
         let trust = learn(&texts, &lexicon);
         let rows: Vec<_> = trust.rows().iter().map(|row| (&*row.name, row.doubt, row.trust < 0.2)).collect();

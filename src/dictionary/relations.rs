@@ -100,11 +100,29 @@ impl Relations {
 
     /// Writes what concerns the dictionary's concepts.
     pub fn save(self, folder: &Path, dictionary: &Dictionary, fingerprint: &Fingerprint) -> Result<()> {
+        let is_concept =
+            |name: &str, id: &str| dictionary.entity_type(name).is_some_and(|of| dictionary.find(of, id).is_some());
+        self.save_some(folder, is_concept, fingerprint)
+    }
+
+    /// Writes the relations of a model's folder, which already concern only its concepts.
+    pub fn save_from_model(model: &Path, folder: &Path, fingerprint: &Fingerprint) -> Result<()> {
+        let mut relations = Self::default();
+        relations.add_other_types(model)?;
+        relations.save_some(folder, |_, _| true, fingerprint)
+    }
+
+    /// `is_concept` is given an entity type's name and an id.
+    fn save_some(
+        self,
+        folder: &Path,
+        is_concept: impl Fn(&str, &str) -> bool,
+        fingerprint: &Fingerprint,
+    ) -> Result<()> {
         let create = |of: Relation| TableWriter::create(&of.path(folder), of.schema(), &[(DICTIONARY, fingerprint)]);
         let (mut hierarchy, mut xrefs) = (create(Relation::Parent)?, create(Relation::Xref)?);
         for (name, mut read) in self.0 {
-            let entity_type = dictionary.entity_type(&name);
-            let is_concept = |id: &str| entity_type.is_some_and(|of| dictionary.find(of, id).is_some());
+            let is_concept = |id: &str| is_concept(&name, id);
             write(&mut hierarchy, &name, read.parents.finish().edges_among(is_concept))?;
             read.xrefs.sort_unstable();
             read.xrefs.dedup();

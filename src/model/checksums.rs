@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Card;
@@ -41,9 +42,11 @@ impl Checksums {
         let mut all: Self = record.as_ref().and_then(|record| atomic::read_json(record).ok()).unwrap_or_default();
         let mut differing = None;
         check_sizes(folder, card)?;
-        for (name, _) in essential_files(card) {
-            let file = folder.join(name);
-            let found = Fingerprint::of_file(&file)?;
+        let names: Vec<_> = essential_files(card).map(|(name, _)| name).collect();
+        let hashes: Vec<_> =
+            names.par_iter().with_max_len(1).map(|name| Fingerprint::of_file(&folder.join(name))).collect();
+        for (name, found) in names.into_iter().zip(hashes) {
+            let (file, found) = (folder.join(name), found?);
             if all.0.insert(name.clone(), found.clone()).is_some_and(|recorded| recorded != found) {
                 differing.get_or_insert(file);
             }

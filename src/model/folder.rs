@@ -148,11 +148,14 @@ impl ModelFolder {
             if state == IndexState::Damaged {
                 progress::warn(self.damaged_index("it is built again in memory"));
             }
-            let trained = Trained::load(&self.path, method, self.card.versions, &lexicon.dictionary, devices)?;
+            let (trained, vectors) = rayon::join(
+                || Trained::load(&self.path, method, self.card.versions, &lexicon.dictionary, devices),
+                || if method == Method::Dictionary { Ok(None) } else { self.linker(&lexicon.dictionary, loading) },
+            );
+            let (trained, vectors) = (trained?, vectors?);
             if state == IndexState::Unrecorded {
                 self.first_checksums(checksums.clone(), &lexicon)?.save_in_cache(&self.path);
             }
-            let vectors = if method == Method::Dictionary { None } else { self.linker(&lexicon.dictionary, loading)? };
             Ok(Model { vectors: vectors.map(Arc::new), ..self.assemble(&Arc::new(lexicon), trained)? })
         })
     }

@@ -11,8 +11,8 @@ use super::winners::keep_winners;
 use super::{AnnotatedBatch, Digest, Manifest, Output, ShardTable, dropped, shard};
 use crate::error::Result;
 use crate::store::atomic::PendingFile;
-use crate::store::table::{self, TableWriter};
-use crate::{progress, stop};
+use crate::store::table::TableWriter;
+use crate::{parallel, progress, stop};
 
 /// The keys of the open segment are in memory, so it ends at this many records.
 const SEGMENT_RECORDS: usize = 250_000;
@@ -21,6 +21,8 @@ const DOCUMENTS: usize = ShardTable::Documents as usize;
 const MENTIONS: usize = ShardTable::Mentions as usize;
 const KEYS: usize = ShardTable::Keys as usize;
 const DROPPED: usize = TABLES - 1;
+/// The tables that lose the rows of a superseded record.
+const ANNOTATED: [usize; 3] = [DOCUMENTS, MENTIONS, DROPPED];
 
 /// What was read with a batch, apart from the documents' text.
 #[derive(Default)]
@@ -66,7 +68,16 @@ impl Piece {
     }
 }
 
+fn create_table(output: &Output, manifest: &Manifest, table: usize) -> Result<TableWriter> {
+    match ShardTable::ALL.get(table) {
+        Some(&table) => shard::create_table(output, manifest, table),
+        None => dropped::create(output, manifest),
+    }
+}
+
 impl<'a> OpenShard<'a> {
+    pub const MOST_THREADS: usize = ANNOTATED.len();
+
     pub fn create(output: &'a Output, manifest: Manifest, saved: Segments) -> Result<Self> {
         let (open, keys, now) = (Segment::default(), Vec::new(), Instant::now());
         let mut this = Self { output, manifest, saved, open, keys, tables: Vec::new(), started: now, last_saved: now };
@@ -75,10 +86,7 @@ impl<'a> OpenShard<'a> {
     }
 
     fn writer(&self, table: usize) -> Result<TableWriter> {
-        match ShardTable::ALL.get(table) {
-            Some(&table) => shard::create_table(self.output, &self.manifest, table),
-            None => dropped::create(self.output, &self.manifest),
-        }
+        create_table(self.output, &self.manifest, table)
     }
 
     fn writers(&self) -> Result<Vec<TableWriter>> {
@@ -156,7 +164,8 @@ impl<'a> OpenShard<'a> {
         keep_winners(&mut kept, |visit| self.visit_keys(visit)).map(|()| (kept, deletions))
     }
 
-    pub fn finish(mut self) -> Result<FinishedShard<'a>> {
+    /// It can use up to [`Self::MOST_THREADS`].
+    pub fn finish(mut self, threads: usize) -> Result<FinishedShard<'a>> {
         let ((kept, deletions), mut manifest) = (self.kept()?, self.manifest.clone());
         let source: std::sync::Arc<str> = manifest.source.as_str().into();
         let deletion = |(id, version)| RecordKey { id, version, source: source.clone(), deleted: true };
@@ -173,10 +182,13 @@ impl<'a> OpenShard<'a> {
             let own = later.split_off(..segment.counts.len()).expect("each record has an entry");
             let written = || own.iter().zip(&segment.counts).filter_map(|(&is_kept, &rows)| Some((is_kept, rows?)));
             if written().any(|(is_kept, _)| !is_kept) {
-                for table in [DOCUMENTS, MENTIONS, DROPPED] {
+                let retain = |&table: &usize| {
                     let rows = |[mentions, dropped]: [u32; 2]| [1, mentions, 0, dropped][table] as usize;
                     let kept = written().flat_map(|(is_kept, counts)| std::iter::repeat_n(is_kept, rows(counts)));
-                    pieces[table][number] = self.retain(table, &pieces[table][number], kept)?;
+                    create_table(self.output, &self.manifest, table)?.retain(pieces[table][number].path(), kept)
+                };
+                for (table, file) in ANNOTATED.into_iter().zip(parallel::map_on(threads, &ANNOTATED, retain)) {
+                    pieces[table][number] = Piece::New(file?);
                 }
             }
             for (_, [mentions, _]) in written().filter(|(is_kept, _)| *is_kept) {
@@ -198,15 +210,6 @@ impl<'a> OpenShard<'a> {
         let files = files.collect::<Result<_>>()?;
         (manifest.holds, manifest.seconds) = (Digest::of(&kept), self.started.elapsed().as_secs_f64());
         Ok(FinishedShard { output: self.output, manifest, saved: self.saved, files })
-    }
-
-    /// `kept` has one item for each row, and false drops the row.
-    fn retain(&self, table: usize, piece: &Piece, mut kept: impl Iterator<Item = bool>) -> Result<Piece> {
-        let mut writer = self.writer(table)?;
-        for batch in table::read(piece.path(), &writer.schema())? {
-            writer.write_some(&batch?, |_| kept.next() == Some(true))?;
-        }
-        writer.finish().map(Piece::New)
     }
 
     fn join(&self, table: usize, mut pieces: Vec<Piece>) -> Result<PendingFile> {

@@ -111,9 +111,7 @@ fn read_dictionary(context: &Context, plan: &Plan) -> Result<()> {
         let borrowed = plan.model.as_ref().expect("without a recipe the model is borrowed");
         borrowed.verify_essentials()?;
         if output.format > 1 {
-            let mut relations = Relations::default();
-            relations.add_other_types(&borrowed.path)?;
-            relations.save(&output.root, &Dictionary::load(&borrowed.concepts())?, &plan.concepts)?;
+            Relations::save_from_model(&borrowed.path, &output.root, &plan.concepts)?;
         }
         return atomic::copy(&borrowed.concepts(), &output.concepts());
     };

@@ -67,6 +67,16 @@ impl Cores {
         self.give_back.recv().expect("both ends live as long as self");
         result
     }
+
+    /// The same for work that can use up to `most` threads. It also gets the cores that are idle, and is told its total.
+    fn compute_on_idle<T>(&self, step: Step, most: usize, work: impl FnOnce(usize) -> Result<T>) -> Result<T> {
+        self.compute(step, || {
+            let idle = (1..most).take_while(|_| self.take.try_send(()).is_ok()).count();
+            let result = catch_panic(|| work(1 + idle));
+            self.give_back.iter().take(idle).for_each(drop);
+            result
+        })
+    }
 }
 
 pub(super) fn annotate(context: &Context, plan: &Plan, work: &[Work], report: &mut RunReport) -> Result<()> {
@@ -188,7 +198,9 @@ impl<'a> Stream<'a> {
                 Message::Filler => {}
                 Message::End(source, Ok(())) => {
                     let (shard, _) = open.take().expect("a file has begun");
-                    let manifest = self.cores.compute(Step::Parquet, || shard.finish())?.commit()?;
+                    let finish = |threads| shard.finish(threads);
+                    let manifest =
+                        self.cores.compute_on_idle(Step::Parquet, OpenShard::MOST_THREADS, finish)?.commit()?;
                     manifest.remember(output, hashes, &ShardTable::ALL);
                     self.count(&manifest);
                     self.save_hashes(HASHES_SAVED_EVERY)?;

@@ -6,6 +6,7 @@ pub(crate) mod destination;
 mod faults;
 mod fingerprint;
 mod lock;
+mod row_groups;
 pub(crate) mod table;
 
 pub(crate) use fingerprint::{ChangeWatch, FileHashes, Fingerprint};

@@ -11,7 +11,6 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, ZstdLevel};
-use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -25,7 +24,7 @@ use crate::versions;
 
 const PREFIX: &str = "syngen.";
 /// A row group is held in memory until it is this large once compressed, or has this much text.
-const ROW_GROUP_BYTES: usize = 8 << 20;
+const ROW_GROUP_BYTES: usize = 4 << 20;
 const ROW_GROUP_TEXT: usize = 32 << 20;
 /// How many rows are read at once. Release 1 had no limit on a row group's text, and a batch can hold only 2 GiB of it,
 /// so one that is far larger is read in smaller batches.
@@ -38,9 +37,9 @@ const FILTERED_COLUMNS: [&str; 8] =
 const UNIQUE_COLUMNS: [&str; 4] = ["text", "doi", "authors.list.item.name", "authors.list.item.affiliations.list.item"];
 
 pub(crate) struct TableWriter {
-    writer: ArrowWriter<PendingFile>,
+    pub(super) writer: ArrowWriter<PendingFile>,
     schema: SchemaRef,
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// The bytes of text in the open row group.
     text_bytes: usize,
 }
@@ -77,10 +76,6 @@ impl TableWriter {
         Ok(Self { writer, schema, path: path.to_owned(), text_bytes: 0 })
     }
 
-    pub fn schema(&self) -> SchemaRef {
-        self.schema.clone()
-    }
-
     pub fn write(&mut self, columns: Vec<ArrayRef>) -> Result<()> {
         let batch = RecordBatch::try_new(self.schema.clone(), columns).at(&self.path)?;
         self.writer.write(&batch).at(&self.path)?;
@@ -101,30 +96,6 @@ impl TableWriter {
     /// Completes the file but leaves it under its temporary name, for the caller to commit.
     pub fn finish(self) -> Result<PendingFile> {
         self.writer.into_inner().at(&self.path)
-    }
-
-    /// Like [`Self::finish`], but first adds all rows of some tables with the same schema, without decoding them.
-    pub fn concatenate<'a>(self, tables: impl IntoIterator<Item = &'a Path>) -> Result<PendingFile> {
-        let (mut writer, _) = self.writer.into_serialized_writer().at(&self.path)?;
-        for path in tables {
-            let file = File::open(path).at(path)?;
-            for group in ParquetMetaDataReader::new().parse_and_finish(&file).at(path)?.row_groups() {
-                let mut copy = writer.next_row_group().at(&self.path)?;
-                for column in group.columns() {
-                    let chunk = ColumnCloseResult {
-                        bytes_written: column.compressed_size() as u64,
-                        rows_written: group.num_rows() as u64,
-                        metadata: column.clone(),
-                        bloom_filter: None,
-                        column_index: None,
-                        offset_index: None,
-                    };
-                    copy.append_column(&file, chunk).at(&self.path)?;
-                }
-                copy.close().at(&self.path)?;
-            }
-        }
-        writer.into_inner().at(&self.path)
     }
 
     pub fn commit(self) -> Result<()> {
@@ -151,7 +122,7 @@ fn damaged(path: &Path, cause: impl ToString) -> Error {
     Error::DamagedTable { path: path.to_owned(), cause: cause.to_string() }
 }
 
-fn open(path: &Path) -> Result<(File, ArrowReaderMetadata)> {
+pub(super) fn open(path: &Path) -> Result<(File, ArrowReaderMetadata)> {
     let file = File::open(path).at(path)?;
     let metadata = ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| damaged(path, error))?;
     Ok((file, metadata))

@@ -14,11 +14,11 @@ use crate::text::Tokens;
 /// At most so many names are looked at for each concept that is asked for.
 const NAMES_PER_CONCEPT: usize = 100;
 /// A name that is further from the text has no chance.
-const LEAST_COSINE: f32 = 0.4;
+const LEAST_COSINE: f32 = 0.6;
 /// So many of a concept's nearest names are compared word by word.
 const NAMES_COMPARED: usize = 2;
 /// A name whose cosine is this far below the best is not compared, because it could not win.
-const HOPELESS_GAP: f32 = 0.3;
+const HOPELESS_GAP: f32 = 0.2;
 /// For a single long word, the name that is most alike in spelling is a candidate too, from this similarity on.
 const SPELLING_SIMILARITY: f32 = 0.5;
 /// The least cosine that counts for a name with the same words in other forms or spellings.
@@ -140,6 +140,8 @@ impl Ranker {
             (0.8, f32::from(documents > 0.0)),
             (0.07, documents),
             (0.2, documents * f32::from(ours.other_words == 0 && its.other_words > 0)),
+            // A name that adds a modifier is of a narrower concept: not every `eating disorder` is a `binge eating disorder`.
+            (-1.0, its.worst * (1.0 - its.head) * f32::from(ours.other_words == 0)),
             // Of many names, one is near by chance.
             (-0.3, (name_count as f32).ln()),
             (-0.6, ours.worst),

@@ -22,11 +22,14 @@ pub(super) enum Spelling {
     Other,
 }
 
-/// Compares two folded words. A difference at either end is left to the vectors, which learn prefixes and suffixes.
+/// Compares two folded words. Most differences at either end are left to the vectors, which learn prefixes and suffixes.
 pub(super) fn compare(a: &str, b: &str) -> Spelling {
     let shortest = a.len().min(b.len());
     if a == b {
         return Spelling::Same;
+    }
+    if shortest >= SHORTEST && (is_other_thing(a, b) || is_other_thing(b, a)) {
+        return Spelling::Lookalike;
     }
     if shortest < SHORTEST || a.as_bytes()[..2] != b.as_bytes()[..2] {
         return Spelling::Other;
@@ -68,6 +71,14 @@ pub(super) fn is_derived(a: &str, b: &str) -> bool {
         && (is_adjective(a) && (is_adjective(b) || is_noun(b)) || is_noun(a) && is_adjective(b))
 }
 
+/// Whether the first word is the lack of the second, as `achondrogenesis` is, or its enzyme, as `tyrosinase` is.
+fn is_other_thing(word: &str, base: &str) -> bool {
+    matches!(word.strip_suffix(base), Some("a" | "an"))
+        || word
+            .strip_suffix("ase")
+            .is_some_and(|stem| matches!(base.strip_prefix(stem), Some("" | "e" | "ose" | "ate")))
+}
+
 fn is_vowel(letter: u8) -> bool {
     b"aeiouy".contains(&letter)
 }
@@ -104,6 +115,12 @@ mod tests {
     fn another_consonant_or_a_vowel_with_a_meaning_makes_another_word() {
         let pairs = "cytokine/cytosine dysphoria/dysphonia epistasis/epistaxis ureteral/urethral stenting/stunting \
             probiotic/prebiotic nephritic/nephrotic androstanediol/androstenediol aminopyrimidine/aminopyridine";
+        assert_all(pairs, compare, Spelling::Lookalike);
+    }
+
+    #[test]
+    fn a_lack_or_an_enzyme_is_another_word() {
+        let pairs = "achondrogenesis/chondrogenesis anovulation/ovulation tyrosinase/tyrosine lactase/lactose";
         assert_all(pairs, compare, Spelling::Lookalike);
     }
 

@@ -29,7 +29,7 @@ pub(crate) struct AnnotateSettings {
     /// and 0.85 for linking by spelling alone.
     #[schemars(range(min = 0, max = 1))]
     pub link_threshold: Option<f32>,
-    /// The least confidence of a trained linker for a mention that is no exact name to get a concept. Default: 0.5.
+    /// The least confidence of a trained linker for a mention that is no exact name to get a concept. Default: 0.6.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub link_confidence: Option<f32>,
@@ -69,7 +69,7 @@ impl AnnotateSettings {
     }
 
     pub fn least_link_confidence(&self) -> f32 {
-        self.link_confidence.unwrap_or(0.5)
+        self.link_confidence.unwrap_or(0.6)
     }
 
     /// Whether the network's scores under these settings can be reused under `other`.

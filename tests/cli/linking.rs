@@ -115,7 +115,7 @@ fn a_trained_linker_links_misspellings_and_says_what_it_does_not_know() {
     assert_eq!(project.mentions(&["mention", "concept_id", "link_kind"]), expected);
     let confidences = project.mentions(&["link_confidence"]);
     assert!(
-        (0.5..0.95).contains(&confidences[0].parse::<f32>().unwrap()) && confidences[2] == "null",
+        (0.6..0.95).contains(&confidences[0].parse::<f32>().unwrap()) && confidences[2] == "null",
         "{confidences:?}"
     );
 

@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-import gzip
 import re
 import statistics
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 import product
+from labels import Labels, bare
 
 # Each row's pipeline, gold folder, table of alternative ids, and the pipeline whose model it shares.
 BENCHMARKS = [
@@ -30,28 +30,14 @@ BENCHMARKS = [
     ("genes", "gnormplus", None, "genes"),
     ("genes", "nlm-gene", None, "genes"),
 ]
-# The NCBI corpus has four labels for its one type.
-DISEASE_LABELS = ("specificdisease", "diseaseclass", "modifier", "compositemention")
 Span = tuple[str, int, int]
 
 
-def bare(concept_id: str) -> str:
-    return concept_id.rpartition(":")[2].strip()
-
-
-class Curator:
+class Curator(Labels):
     """Judges a row as most of its occurrences are labelled. It sees only the labels at those places."""
 
     def __init__(self, gold: Path, output: Path, alt_ids: Path | None) -> None:
-        pairs = [line.split("\t") for line in alt_ids.read_text().splitlines()] if alt_ids else []
-        self.main_ids = {bare(other): bare(main) for main, other in pairs}
-        self.labels: dict[tuple[str, str], list[tuple[int, int, set[str]]]] = defaultdict(list)
-        with gzip.open(gold, "rt", encoding="utf-8") as lines:
-            for cells in (line.rstrip("\n").split("\t") for line in lines):
-                if len(cells) > 5 and cells[1].isdigit():
-                    ids = {self.main_id(one) for one in re.split(r"[|+,]", cells[5])}
-                    entity_type = "disease" if cells[4].lower() in DISEASE_LABELS else cells[4].lower()
-                    self.labels[entity_type, cells[0]].append((int(cells[1]), int(cells[2]), ids))
+        super().__init__(gold, alt_ids)
         self.types = {entity_type for entity_type, _ in self.labels}
         concepts = pl.read_parquet(output / "concepts.parquet").select("entity_type", "concept_id").unique().rows()
         self.full_ids = {(entity_type, bare(concept_id)): concept_id for entity_type, concept_id in sorted(concepts)}
@@ -60,9 +46,6 @@ class Curator:
         for row in pl.read_parquet(output / "mentions/*.parquet").iter_rows(named=True):
             key = (row["entity_type"], row["mention"].lower(), row["concept_id"] or "")
             self.found[key].append((row["doc_id"], row["start_char"], row["end_char"]))
-
-    def main_id(self, concept_id: str) -> str:
-        return self.main_ids.get(bare(concept_id), bare(concept_id))
 
     def occurrences(self, entity_type: str, mention: str, concept_id: str) -> Iterator[Span]:
         if spans := self.found.get((entity_type, mention.lower(), concept_id)):

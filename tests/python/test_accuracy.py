@@ -8,9 +8,9 @@ import pytest
 # Recognition and linking. Matching has nothing random in it, so these lie just below its figures.
 DICTIONARY = {
     "ncbi": (71.5, 72.6),
-    "bc5cdr-disease": (77.0, 74.3),
-    "bc5cdr-chemical": (86.5, 81.1),
-    "bc4chemd": (51.4, 0),
+    "bc5cdr-disease": (77.0, 74.5),
+    "bc5cdr-chemical": (86.9, 82.5),
+    "bc4chemd": (54.7, 0),
     "s800": (69.5, 77.4),
     "linnaeus": (97.1, 85.0),
 }

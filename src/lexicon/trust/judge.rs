@@ -37,6 +37,12 @@ pub(crate) fn learn(texts: &[String], lexicon: &Lexicon) -> Trust {
     )
 }
 
+/// Whether it is an element's symbol of two letters with a charge, as `Ca2+` is. That means nothing else.
+fn is_ion(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', rest @ ..] if !rest.iter().any(u8::is_ascii_alphabetic))
+        && name.trim_end_matches(')').ends_with(['+', '⁺'])
+}
+
 /// Judges the names of one entity type.
 struct Judge<'a> {
     survey: &'a Survey,
@@ -104,7 +110,7 @@ impl<'a> Judge<'a> {
             _ if usage.is_class_word => Some(Doubt::ClassWord),
             _ if self.is_lowered(key, usage) => Some(Doubt::LowerCase),
             name if is_ordinary_word(name) => Some(Doubt::OrdinaryWord),
-            name => is_short_symbol(name).then_some(Doubt::ShortSymbol),
+            name => (is_short_symbol(name) && !is_ion(name)).then_some(Doubt::ShortSymbol),
         }
     }
 
@@ -222,6 +228,15 @@ mod tests {
         let trust = learn(&texts, &lexicon);
         let rows: Vec<_> = trust.rows().iter().map(|row| (&*row.name, row.doubt, row.trust < 0.2)).collect();
         assert_eq!(rows, [("hydrophobic", Doubt::Adjective, true)]);
+    }
+
+    #[test]
+    fn a_symbol_can_be_doubted_but_an_ion_cannot() {
+        let lexicon = Lexicon::new(Dictionary::of(&[("t", "1", "calcium"), ("t", "2", "CD4+")]));
+        let trust = learn(&vec!["We saw Ca and [Ca(2+)] and CD4+ cells.".to_owned(); 3000], &lexicon);
+        let mut names: Vec<_> = trust.rows().iter().map(|row| &*row.name).collect();
+        names.sort_unstable();
+        assert_eq!(names, ["CD4+", "Ca"]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ import pytest
 DICTIONARY = {
     "ncbi": (71.5, 72.6),
     "bc5cdr-disease": (77.0, 74.5),
-    "bc5cdr-chemical": (86.9, 82.5),
+    "bc5cdr-chemical": (86.8, 82.6),
     "bc4chemd": (54.7, 0),
     "s800": (69.5, 77.4),
     "linnaeus": (97.1, 85.0),

@@ -50,6 +50,8 @@ def test_long_work_frees_the_gil_shows_progress_and_stops_on_ctrl_c(tagger, monk
     # All rows share one text, so this takes little memory, and would take hours.
     texts = pa.DictionaryArray.from_arrays(pa.repeat(0, 1_000_000), ["Nothing to find here. " * 10_000])
     monkeypatch.setattr(_progress, "PATIENCE", 0)
+    # A shell starts a background job with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         tagger.annotate_table(pa.table({"text": texts}))

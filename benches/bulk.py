@@ -2,7 +2,7 @@
 
 import argparse
 import os
-import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -11,17 +11,14 @@ import polars as pl
 import product
 
 PIPELINE = product.ROOT / "pipelines/benchmarks/bulk.yaml"
+TURNS = 3
 
 
-def annotate(model: Path, corpus: object, method: str, threads: int, turns: int) -> product.Run:
-    """The median turn of the whole process, from .xml.gz to committed Parquet."""
-    runs = []
-    for _ in range(turns):
-        output = Path(tempfile.mkdtemp())
+def annotate(model: Path, corpus: object, method: str, threads: int) -> product.Run:
+    """The whole process, from .xml.gz to committed Parquet."""
+    with tempfile.TemporaryDirectory() as output:
         settings = {"corpus": corpus, "model": {"from": model, "method": method}}
-        runs.append(product.run(output, settings, "--threads", str(threads), pipeline=PIPELINE))
-        shutil.rmtree(output)
-    return sorted(runs, key=lambda run: run.seconds)[turns // 2]
+        return product.run(Path(output), settings, "--threads", str(threads), pipeline=PIPELINE)
 
 
 def rate(run: product.Run) -> float:
@@ -55,21 +52,30 @@ def main() -> None:
         product.run(model.parent, {}, "--until", "train", pipeline=PIPELINE)
 
     methods = ("distilled", "dictionary")
-    runs = {(method, threads): annotate(model, file, method, threads, 3) for method in methods for threads in (1, 2)}
+    turns: dict[tuple[str, int], list[product.Run]] = {(method, count): [] for method in methods for count in (1, 2)}
+    on_avx2, peers = [], []
+    # A shared machine's speed drifts, so the contenders take turns.
+    for _ in range(TURNS):
+        for (method, threads), own in turns.items():
+            own.append(annotate(model, file, method, threads))
+        os.environ["SYNGEN_INSTRUCTIONS"] = "avx2"
+        on_avx2.append(rate(annotate(model, file, "distilled", 1)))
+        del os.environ["SYNGEN_INSTRUCTIONS"]
+        peers.append(peer_rates(model, file, args.all_peers))
+    runs = {key: sorted(own, key=rate)[TURNS // 2] for key, own in turns.items()}
     ours = {f"`{method}`": rate(runs[method, 1]) for method in methods}
-    os.environ["SYNGEN_INSTRUCTIONS"] = "avx2"
-    ours["`distilled`, network on AVX2"] = rate(annotate(model, file, "distilled", 1, 1))
-    del os.environ["SYNGEN_INSTRUCTIONS"]
+    ours["`distilled`, network on AVX2"] = statistics.median(on_avx2)
+    others = {name: statistics.median(turn[name] for turn in peers) for name in peers[0]}
     rows = [
         [name, f"{theirs:,.0f}", *(f"{value / theirs:,.1f}×" for value in ours.values())]
-        for name, theirs in (ours | peer_rates(model, file, args.all_peers)).items()
+        for name, theirs in (ours | others).items()
     ]
     product.print_table(["One thread", "Records/s", *(f"{method} is" for method in ours)], rows)
 
     rows = []
     for method in methods:
         one, two = runs[method, 1], runs[method, 2]
-        many = annotate(model, args.files, method, 2, 1)
+        many = annotate(model, args.files, method, 2)
         rates = [f"{rate(two):,.0f}", f"{rate(two) / rate(one):.2f}×", f"{rate(many):,.0f}"]
         rows.append([f"`{method}`", *rates, f"{two.peak_megabytes:.0f}", f"{many.peak_megabytes:.0f}"])
     header = ["Two threads", "Records/s", "Against one thread", "All files, records/s", "Peak MB, 1 file"]

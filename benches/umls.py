@@ -60,7 +60,7 @@ def main() -> None:
         subprocess.check_output(product.command("tag", PIPELINE, {"model.from": large}, "Aspirin for gouty toes."))
         rows.append(["Opening the model and tagging a sentence", f"{time.perf_counter() - start:.2f} s"])
         for method in ("distilled", "dictionary"):
-            small, big = (annotate(model, args.file, method, 2, 1) for model in (args.model, large))
+            small, big = (annotate(model, args.file, method, 2) for model in (args.model, large))
             figures = f"{rate(big):,.0f} abstracts/s, {rate(big) / rate(small):.2f}× the bulk model's"
             rows.append([f"`{method}`, two threads", f"{figures}; {big.peak_megabytes:,.0f} MB"])
     product.print_table([f"{ROWS:,} rows, {KEPT_NAMES:,} names kept", ""], rows)
